@@ -1,0 +1,1 @@
+"""Symbolic work: signs, kernels and their integrals, solving, tidying."""

@@ -1,0 +1,120 @@
+"""The integral or sum of a function against a kernel, read from the table of identities."""
+
+from dataclasses import dataclass
+
+import sympy as sp
+from sympy import Dummy, Expr
+
+from ..notation.derivative import derivative
+from ..notation.functions import substitute, ungroup
+from ..notation.nodes import ONE, ZERO, Compare, Derivative, between, contains, free, parts, switch_of
+from .facts import Facts
+from .identities import INTEGRALS, Evaluated, hypergeometric_series, student
+from .kernel import Kernel
+from .piecewise import split
+from .terms import Terms, add_terms, expand, powers, product, separate
+
+_SHORT_SUM = 12
+
+
+@dataclass(frozen=True)
+class Range:
+    lower: Expr
+    upper: Expr
+    is_discrete: bool = False
+
+
+def integrate(function: Expr, kernel: Kernel, where: Range, facts: Facts) -> Evaluated | None:
+    """∫ function × kernel, without the kernel's constant."""
+    theta, function = kernel.variable, ungroup(function)
+    if where.is_discrete and (count := where.upper - where.lower).is_Integer and count <= _SHORT_SUM:
+        terms = [substitute(function * kernel.expr, {theta: where.lower + k}) for k in range(count + 1)]
+        return _if_finite(Evaluated(sp.Add(*terms), "write out the sum"))
+    if any(theta in free(part) and switch_of(part) is not None for part in parts(function * kernel.expr)):
+        return None if where.is_discrete else _piece_by_piece(function, kernel, where, facts)
+    if not where.is_discrete and function.is_Mul and (whole := _term(function, kernel, where, facts, False)):
+        return whole
+    results = [(c, _term(term, kernel, where, facts, True)) for term, c in separate(function, theta, facts).items()]
+    return _added(results)
+
+
+def _added(results: list[tuple[Expr, Evaluated | None]]) -> Evaluated | None:
+    found = [(c, result) for c, result in results if result]
+    if len(found) < len(results):
+        return None
+    needs = tuple(dict.fromkeys(need for _, result in found for need in result.needs))
+    name = max((result.name for _, result in found), key=len, default="integrate")
+    return Evaluated(sp.Add(*(c * result.value for c, result in found)), name, needs)
+
+
+def _piece_by_piece(function: Expr, kernel: Kernel, where: Range, facts: Facts) -> Evaluated | None:
+    theta = kernel.variable
+    pieces = split(sp.Tuple(function, kernel.expr), theta, where.lower, where.upper, facts)
+    if pieces is None or pieces.conditions:
+        return None
+    results = []
+    for piece in pieces.pieces:
+        if ZERO not in piece.expr:
+            inside = facts.given(*between(piece.lower, theta, piece.upper))
+            part = Kernel.of(piece.expr[1], theta, inside)
+            results.append((part.constant, integrate(piece.expr[0], part, Range(piece.lower, piece.upper), inside)))
+    return _added(results)
+
+
+def _term(term: Expr, kernel: Kernel, where: Range, facts: Facts, may_differentiate: bool) -> Evaluated | None:
+    """First with every positive factor taken into the kernel, then with whole powers left as multipliers."""
+    theta, factors = kernel.variable, powers(term, facts)
+    whole = {base: e for base, e in factors.items() if e.is_Integer and e > 0 and theta in free(base)}
+    unsigned = {
+        b: e for b, e in whole.items() if where.is_discrete or isinstance(b, sp.log) or not facts.is_positive(b)
+    }
+    for multipliers in (unsigned, whole)[: 1 + (whole != unsigned)]:
+        rest = {base: e for base, e in factors.items() if base not in multipliers}
+        is_positive = all(base is sp.E or theta not in free(base) or facts.is_positive(base) for base in rest)
+        if not is_positive or (multipliers and not may_differentiate):
+            continue
+        extra = Kernel.of(product(rest), theta, facts)
+        if found := _with_multipliers(Kernel(theta, kernel.terms) * extra, multipliers, where, facts):
+            return Evaluated(extra.constant * found.value, found.name, found.needs)
+    return None
+
+
+def _with_multipliers(kernel: Kernel, multipliers: Terms, where: Range, facts: Facts) -> Evaluated | None:
+    """A factor Tᵐ is the m-th derivative in the coefficient of the statistic T."""
+    theta = kernel.variable
+    if set(multipliers) == {theta} and not where.is_discrete:
+        if found := student(kernel, where.lower, where.upper, facts, int(multipliers[theta])):
+            return found
+    nudges = {statistic: Dummy("s") for statistic in multipliers}
+    terms = add_terms(
+        [*((statistic, c if c.is_Atom else expand(c)) for statistic, c in kernel.terms.items()), *nudges.items()]
+    )
+    nudged = Kernel(theta, terms)
+    # The nudge is as small as need be, so it changes no strict sign.
+    small = facts.given(*(Compare(nudge, "=", ZERO) for nudge in nudges.values()))
+    identities = (hypergeometric_series,) if where.is_discrete else INTEGRALS
+    found = next(filter(None, (identity(nudged, where.lower, where.upper, small) for identity in identities)), None)
+    if found is None or not multipliers:
+        return found
+    value, at_zero = found.value, dict.fromkeys(nudges.values(), ZERO)
+    for statistic, order in multipliers.items():
+        for _ in range(order):
+            value = derivative(value, nudges[statistic])
+    if contains(value, Derivative):
+        return None
+    needs = tuple(substitute(need, at_zero) for need in found.needs)
+    return _if_finite(
+        Evaluated(
+            substitute(value, at_zero),
+            f"differentiate {found.name}".replace("integrate the", "the integral of the"),
+            needs,
+        )
+    )
+
+
+def _if_finite(found: Evaluated) -> Evaluated | None:
+    return None if any(part in (sp.nan, sp.zoo, sp.oo, -sp.oo) for part in parts(found.value)) else found
+
+
+def normaliser(kernel: Kernel, where: Range, facts: Facts) -> Evaluated | None:
+    return integrate(ONE, kernel, where, facts)

@@ -1,0 +1,84 @@
+"""The normal form of a density in its variable: exp(Σ coefficient × statistic).
+
+The statistic log(u) stands for a power of u. So θ^(α−1)·e^(−βθ) is {log θ: α − 1, θ: −β}, a product of kernels
+is a sum of coefficients, and multiplying by a statistic is differentiating in its coefficient.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import sympy as sp
+from sympy import Expr, Symbol
+
+from ..notation.functions import in_gammas, power, substitute, ungroup
+from ..notation.nodes import ONE, ZERO, SampleProduct, SampleSum, free, is_call, parts
+from .facts import Facts
+from .terms import Terms, add_terms, powers, product, separate, total
+
+
+@dataclass(frozen=True)
+class Kernel:
+    variable: Symbol
+    terms: Terms
+    constant: Expr = ONE
+
+    @staticmethod
+    def of(expr: Expr, variable: Symbol, facts: Facts) -> Kernel:
+        """The kernel of an expression that is positive wherever the facts hold."""
+        expr = ungroup(expr)
+        opened = [p for p in parts(expr) if is_call(p, "factorial", "binomial", "beta") and variable in free(p)]
+        factors = powers(substitute(expr, {part: in_gammas(part) for part in opened}), facts)
+        constant = {base: e for base, e in factors.items() if variable not in free(base) | free(e)}
+        pairs: list[tuple[Expr, Expr]] = []
+        for base, exponent in factors.items():
+            if base in constant:
+                continue
+            if variable in free(base) and variable not in free(exponent):
+                pairs.append((sp.log(base), exponent))
+            else:
+                pairs += separate(exponent if base is sp.E else exponent * sp.log(base), variable, facts).items()
+        terms = add_terms(pairs)
+        return Kernel(variable, terms, product(constant) * sp.exp(terms.pop(ONE, ZERO)))
+
+    def __mul__(self, other: Kernel) -> Kernel:
+        terms = add_terms([*self.terms.items(), *other.terms.items()])
+        return Kernel(self.variable, terms, self.constant * other.constant)
+
+    @property
+    def powers(self) -> Terms:
+        """base → exponent."""
+        return {statistic.args[0]: c for statistic, c in self.terms.items() if isinstance(statistic, sp.log)}
+
+    @property
+    def exponentials(self) -> Terms:
+        return {statistic: c for statistic, c in self.terms.items() if not isinstance(statistic, sp.log)}
+
+    @property
+    def expr(self) -> Expr:
+        """The kernel written out, without its constant."""
+        factors, exponent = [power(base, c) for base, c in self.powers.items()], []
+        for statistic, c in self.exponentials.items():
+            if isinstance(statistic, SampleSum):
+                term, observation = statistic.args
+                logs = [factor for factor in sp.Mul.make_args(term) if isinstance(factor, sp.log)]
+                if len(logs) == 1:
+                    factors.append(SampleProduct(power(logs[0].args[0], c * term / logs[0]), observation))
+                    continue
+            logs = [factor for factor in sp.Mul.make_args(c) if isinstance(factor, sp.log)]
+            if len(logs) == 1 and statistic == self.variable:
+                factors.append(power(logs[0].args[0], c / logs[0] * statistic))
+            else:
+                exponent.append(_term(c, statistic))
+        return sp.Mul(*factors, sp.exp(sp.Add(*exponent)))
+
+    @property
+    def logarithm(self) -> Expr:
+        return total(self.terms)
+
+
+def _term(coefficient: Expr, statistic: Expr) -> Expr:
+    """coefficient × statistic, as −(β + n)θ where every term of the coefficient is negative."""
+    if coefficient.is_Add and all(term.as_coeff_Mul()[0] < 0 for term in coefficient.args):
+        return sp.Mul(-1, -coefficient, statistic)
+    return coefficient * statistic

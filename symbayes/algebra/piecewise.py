@@ -1,0 +1,81 @@
+"""A piecewise expression as smooth pieces, in order along one variable."""
+
+from dataclasses import dataclass
+
+from sympy import Expr, Symbol
+
+from ..notation.derivative import derivative
+from ..notation.functions import substitute, ungroup
+from ..notation.nodes import Compare, between, branch_of, free, is_infinite, switch_of
+from .facts import NEGATIVE, POSITIVE, Facts
+from .solve import solve
+from .terms import carrier, innermost
+
+
+@dataclass(frozen=True)
+class Piece:
+    lower: Expr
+    upper: Expr
+    expr: Expr
+
+
+@dataclass(frozen=True)
+class Split:
+    pieces: tuple[Piece, ...]
+    conditions: tuple[Expr, ...]  # that the joints lie within the range
+
+
+class _Unordered(Exception):
+    """A joint cannot be found, or placed among the others."""
+
+
+def split(expr: Expr, variable: Symbol, lower: Expr, upper: Expr, facts: Facts) -> Split | None:
+    """None where the order of the joints is not settled by the facts."""
+    conditions: list[Expr] = []
+
+    def is_before(first: Expr, second: Expr) -> bool:
+        if is_infinite(first) or is_infinite(second):
+            return True
+        condition = Compare(second, ">", first) if first == lower else Compare(first, "<", second)
+        decision = facts.given(*conditions).decide(condition)
+        if decision is None and (first == lower or second == upper):
+            conditions.append(condition)
+        elif decision is None:
+            raise _Unordered
+        return decision is not False
+
+    def resolve(piece: Piece) -> list[Piece]:
+        node = innermost(piece.expr, lambda part: variable in free(part) and switch_of(part) is not None)
+        if node is None:
+            return [piece]
+        inside = facts.given(*conditions, *between(piece.lower, variable, piece.upper))
+        switch = carrier(ungroup(switch_of(node)), inside)[1]
+        signs = inside.sign(switch)
+        if len(signs) == 1:
+            ranges = [(piece.lower, piece.upper, *signs)]
+        else:
+            slope, solution = inside.sign(derivative(switch, variable)), solve(switch, variable, inside)
+            if slope not in (POSITIVE, NEGATIVE) or solution is None:
+                raise _Unordered
+            conditions.extend(solution.conditions)
+            joint, (rising,) = solution.root, slope
+            if not is_before(piece.lower, joint):
+                ranges = [(piece.lower, piece.upper, rising)]
+            elif not is_before(joint, piece.upper):
+                ranges = [(piece.lower, piece.upper, -rising)]
+            else:
+                ranges = [(piece.lower, joint, -rising), (joint, piece.upper, rising)]
+        smaller = (Piece(a, b, substitute(piece.expr, {node: branch_of(node, sign)})) for a, b, sign in ranges)
+        return [part for each in smaller for part in resolve(each)]
+
+    try:
+        found = resolve(Piece(lower, upper, expr))
+    except _Unordered:
+        return None
+    pieces = found[:1]
+    for piece in found[1:]:
+        if piece.expr == pieces[-1].expr:
+            pieces[-1] = Piece(pieces[-1].lower, piece.upper, piece.expr)
+        else:
+            pieces.append(piece)
+    return Split(tuple(pieces), facts.open_conditions(conditions) or ())

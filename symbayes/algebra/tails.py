@@ -1,0 +1,174 @@
+"""Behaviour at an end of a range, and from it whether an integral converges there."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import sympy as sp
+from sympy import Dummy, Expr, Symbol
+
+from ..notation.functions import call, power, substitute, ungroup
+from ..notation.nodes import ONE, ZERO, Call, SampleSum, branch_of, free, is_call, is_infinite, switch_of
+from .facts import Facts
+from .integrate import Range
+from .kernel import Kernel
+from .terms import expand
+
+Order = tuple[Expr, Expr, Expr]  # (e, p, q): s^p·(log s)^q; e = ±1 for what grows or dies faster than any power
+BOUNDED: Order = (ZERO, ZERO, ZERO)
+_LOGARITHMIC: Order = (ZERO, ZERO, ONE)
+_S = Dummy("s")
+
+
+class Unknown(Exception):
+    """The leading term cannot be told."""
+
+
+@dataclass(frozen=True)
+class End:
+    """The variable's approach to one end, written in s → ∞."""
+
+    variable: Symbol
+    at: Expr
+    side: int  # −1 for the lower end
+    facts: Facts
+    size: Expr = ONE
+
+    def leading(self, expr: Expr) -> tuple[Expr, Order]:
+        """(c, order) with expr ~ c × that order."""
+        path = self.side * _S if is_infinite(self.at) else self.at - self.side / _S
+        return self._leading(substitute(ungroup(expr), {self.variable: path}))
+
+    def compare(self, first: Order, second: Order) -> int:
+        for a, b in zip(first, second, strict=True):
+            if (sign := self._sign(expand(a - b))) != 0:
+                return sign
+        return 0
+
+    def _sign(self, expr: Expr) -> int:
+        signs = self.facts.sign(expr)
+        if len(signs) > 1:
+            raise Unknown
+        return next(iter(signs))
+
+    def top(self, terms: list[tuple[Expr, Order]]) -> tuple[Expr, Order]:
+        order = terms[0][1]
+        for _, other in terms[1:]:
+            order = other if self.compare(other, order) > 0 else order
+        tied = [c for c, other in terms if self.compare(other, order) == 0]
+        if order[0] and len({self._sign(c) for c in tied}) > 1:
+            raise Unknown
+        return sp.Add(*tied), order
+
+    def _leading(self, expr: Expr) -> tuple[Expr, Order]:
+        if _S not in free(expr):
+            return expr, BOUNDED
+        if expr == _S:
+            return ONE, (ZERO, ONE, ZERO)
+        if expr.is_Add:
+            coefficient, order = self.top([self._leading(term) for term in expr.args])
+            if expand(coefficient) is not ZERO:
+                return coefficient, order
+            if expand(expr) == expr:
+                raise Unknown
+            return self._leading(expand(expr))
+        if expr.is_Mul:
+            factors = [self._leading(factor) for factor in expr.args]
+            speeds = {order[0] for _, order in factors} - {ZERO}
+            if len(speeds) > 1:
+                raise Unknown
+            p, q = (sp.Add(*(order[i] for _, order in factors)) for i in (1, 2))
+            return sp.Mul(*(c for c, _ in factors)), (speeds.pop(), ZERO, ZERO) if speeds else (ZERO, p, q)
+        if expr.is_Pow and _S not in free(expr.exp):
+            c, (e, p, q) = self._leading(expr.base)
+            return power(c, expr.exp), (e * self._sign(expr.exp) if e else e, p * expr.exp, q * expr.exp)
+        if expr.is_Pow or isinstance(expr, sp.exp):
+            return self._exponential(expr.exp * sp.log(expr.base))
+        if isinstance(expr, sp.log):
+            return self._logarithm(expr.args[0])
+        if (switch := switch_of(expr)) is not None:
+            return self._leading(branch_of(expr, self._sign(self._leading(switch)[0])))
+        if isinstance(expr, SampleSum):
+            c, order = self._leading(expr.args[0])
+            if any(expr.args[1] in free(part) for part in order):
+                raise Unknown
+            return SampleSum(c, expr.args[1]) if expr.args[1] in free(c) else self.size * c, order
+        if isinstance(expr, Call) and len(expr.operands) == 1:
+            return self._function(expr.name, *self._leading(expr.operands[0]))
+        raise Unknown
+
+    def _exponential(self, exponent: Expr) -> tuple[Expr, Order]:
+        c, order = self._leading(exponent)
+        if (growth := self.compare(order, BOUNDED)) <= 0:
+            return sp.exp(c) if growth == 0 else ONE, BOUNDED
+        if self.compare(order, _LOGARITHMIC) <= 0:
+            raise Unknown
+        return ONE, (sp.Integer(self._sign(c)), ZERO, ZERO)
+
+    def _logarithm(self, argument: Expr) -> tuple[Expr, Order]:
+        if isinstance(argument, sp.exp):
+            return self._leading(argument.args[0])
+        if is_call(argument, "gamma"):
+            c, (e, p, q) = self._leading(argument.operands[0])
+            if self.compare((e, p, q), BOUNDED) > 0 and not e:
+                return c * p, (e, p, q + 1)  # Stirling
+        c, (e, p, q) = self._leading(argument)
+        if e and argument.is_Add:
+            return self._logarithm(next(term for term in argument.args if self._leading(term)[1][0] == e))
+        if e and argument.is_Mul:
+            return self.top([self._logarithm(factor) for factor in argument.args if _S in free(factor)])
+        if e or (q and not p):
+            raise Unknown
+        if p:
+            return p, _LOGARITHMIC
+        return (
+            self._leading(argument - 1) if c == 1 and argument.is_Add and ONE in argument.args else (sp.log(c), BOUNDED)
+        )
+
+    def _function(self, name: str, c: Expr, order: Order) -> tuple[Expr, Order]:
+        growth = self.compare(order, BOUNDED)
+        if growth == 0:
+            return call(name, c), BOUNDED
+        if growth < 0 and name in ("gamma", "digamma"):
+            return (1 if name == "gamma" else -1) / c, (-order[0], -order[1], -order[2])
+        if growth > 0 and name == "digamma" and order[1] and not order[0]:
+            return order[1], _LOGARITHMIC
+        raise Unknown
+
+    def log_size(self, kernel: Kernel) -> tuple[Expr, Order]:
+        """The leading term of the kernel's logarithm, counting anything bounded as 0·log s."""
+        terms = [(ZERO, _LOGARITHMIC)]
+        for statistic, weight in kernel.terms.items():
+            c, order = self.leading(statistic)
+            if self.compare(order, BOUNDED) > 0:
+                terms.append((weight * c, order))
+        return self.top(terms)
+
+
+def convergence(
+    kernel: Kernel, where: Range, facts: Facts, size: Expr, sides: tuple[int, ...] = (-1, 1)
+) -> tuple[Expr, ...] | None:
+    """Expressions that must be positive for the kernel to be integrable at the ends; None if that cannot be told."""
+    needs = []
+    for side in sides:
+        at = where.lower if side < 0 else where.upper
+        if where.is_discrete and not is_infinite(at):
+            continue
+        try:
+            c, order = End(kernel.variable, at, side, facts, size).log_size(kernel)
+        except Unknown:
+            return None
+        if order == _LOGARITHMIC:  # s^c, against ds or ds/s²
+            needs.append(expand((-1 if is_infinite(at) else 1) - c))
+        elif expand(c) is ZERO:
+            return None
+        else:
+            needs.append(-c)
+    return tuple(needs)
+
+
+def vanishes(kernel: Kernel, end: End) -> bool:
+    try:
+        return end.facts.is_negative(end.log_size(kernel)[0])
+    except Unknown:
+        return False

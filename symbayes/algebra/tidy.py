@@ -1,0 +1,178 @@
+"""Formulas as a book would print them, by a few targeted rewrites in place of `simplify`."""
+
+from collections import defaultdict
+
+import sympy as sp
+from sympy import Dummy, Expr
+
+from ..notation.functions import gamma, in_gammas, power, rebuild, substitute
+from ..notation.nodes import ONE, ZERO, Call, Compare, Group, free, is_call
+from ..notation.printer import is_negative
+from .facts import Facts
+from .terms import Terms, add_terms, carrier, common_factor, expand, powers, product, size
+
+_LONGEST_RISING_FACTORIAL = 6
+_LARGEST_TO_FACTOR = 120
+
+
+def tidy(expr: Expr, facts: Facts) -> Expr:
+    if not expr.args:
+        return expr
+    if not (expr.is_Add or expr.is_Mul or expr.is_Pow or isinstance(expr, sp.exp | sp.log | Call)):
+        return expr
+    expr = rebuild(expr, [tidy(arg, facts) for arg in expr.args])
+    if isinstance(expr, sp.log):
+        return _logarithm(expr.args[0], facts)
+    if expr.is_Add:
+        return _sum(expr, facts)
+    if expr.is_Mul or expr.is_Pow or isinstance(expr, sp.exp):
+        merged = _product(expr, facts)
+        return min((merged, expand(merged)), key=size) if merged.is_Mul else merged
+    return expr
+
+
+def _sum(expr: Expr, facts: Facts) -> Expr:
+    if all(term.as_coeff_Mul()[1].is_Atom for term in expr.args):
+        return expr
+    expanded = expand(expr)
+    if expanded != expr:
+        expanded = sp.Add(*(_product(term, facts) for term in sp.Add.make_args(expanded)))
+    options = [expr, expanded]
+    if expanded.is_Add:
+        factor, core = common_factor(expanded, facts, lambda base: True)
+        if not factor.is_Number:
+            options.append(factor * expand(core))
+            if core.is_Add and core != expand(core) and size(core) < _LARGEST_TO_FACTOR:
+                options.append(factor * factored(core))
+    return min(options, key=size)
+
+
+def factored(polynomial: Expr) -> Expr:
+    """Factored over the rationals, with whatever is not a polynomial treated as a symbol."""
+    masks: dict[Expr, Expr] = {}
+
+    def masked(part: Expr) -> Expr:
+        if part.is_Add or part.is_Mul or (part.is_Pow and part.exp.is_Integer):
+            return part.func(*map(masked, part.args))
+        return part if part.is_Symbol or part.is_Rational else masks.setdefault(part, Dummy())
+
+    return sp.factor(masked(polynomial)).xreplace({mask: part for part, mask in masks.items()})
+
+
+def _product(expr: Expr, facts: Facts) -> Expr:
+    coefficient, rest = expr.as_coeff_Mul()
+    factors = _with_gammas_cancelled(powers(rest, facts), facts)
+    if sp.E in factors:
+        factors = add_terms([*((b, e) for b, e in factors.items() if b is not sp.E), *_from_exponent(factors[sp.E])])
+    factors = {base: e if e.is_Atom else min((e, expand(e)), key=size) for base, e in factors.items()}
+    for base in [base for base in factors if base.is_Add and factors[base].is_Integer]:
+        if -base in factors and base in factors and not facts.is_positive(base):  # (a − b)/(b − a)
+            exponent = factors.pop(base)
+            coefficient, factors[-base] = coefficient * (-1) ** exponent, factors[-base] + exponent
+    factors = _as_quotients(factors, facts)
+    if coefficient < 0:  # −(a − b) = b − a
+        flip = next((b for b, e in factors.items() if b.is_Add and abs(e) == 1 and _reads_better_negated(b)), None)
+        if flip is not None:
+            coefficient, factors = -coefficient, {-b if b == flip else b: e for b, e in factors.items()}
+    return sp.Mul(coefficient, *sp.Mul.make_args(product(factors)))
+
+
+def _reads_better_negated(base: Expr) -> bool:
+    return any(map(is_negative, base.args))
+
+
+def _from_exponent(exponent: Expr) -> list[tuple[Expr, Expr]]:
+    """exp(k·log u + rest) as uᵏ·exp(rest)."""
+    pairs, plain = [], []
+    for term in sp.Add.make_args(expand(exponent)):
+        logs = [factor for factor in sp.Mul.make_args(term) if isinstance(factor, sp.log)]
+        if len(logs) == 1:
+            pairs.append((logs[0].args[0], term / logs[0]))
+        else:
+            plain.append(term)
+    rest = sp.Add(*plain)
+    return [*pairs, (sp.E, rest if pairs else min((exponent, rest), key=size))]
+
+
+def _with_gammas_cancelled(factors: Terms, facts: Facts) -> Terms:
+    """Γ(a + 2)/Γ(a) as a(a + 1), through beta functions too where that is shorter."""
+    if sum(is_call(base, "gamma", "beta", "factorial") for base in factors) < 2:
+        return factors
+    opened = add_terms(
+        (part, e * exponent)
+        for base, exponent in factors.items()
+        for part, e in (powers(in_gammas(base), facts) if is_call(base, "beta", "factorial") else {base: ONE}).items()
+    )
+    families: dict[Expr, list[tuple[Expr, Expr]]] = defaultdict(list)
+    pairs = []
+    for base, exponent in opened.items():
+        if is_call(base, "gamma") and exponent.is_Integer:
+            offset, rest = expand(base.operands[0]).as_coeff_Add(rational=True)
+            families[rest + offset % 1].append((offset // 1, exponent))
+        else:
+            pairs.append((base, exponent))
+    for stem, members in families.items():
+        least, greatest = min(k for k, _ in members), max(k for k, _ in members)
+        for k, exponent in members:
+            start = least if greatest - least <= _LONGEST_RISING_FACTORIAL else k
+            pairs += [(gamma(stem + start), exponent), *((stem + j, exponent) for j in range(start, k))]
+    cancelled = add_terms(pairs)
+    return min((cancelled, factors), key=lambda option: sum(isinstance(base, Call) for base in option))
+
+
+def _as_quotients(factors: Terms, facts: Facts) -> Terms:
+    """aᵏ/bᵏ as (a/b)ᵏ, for an exponent that is not a whole or half number."""
+    result = dict(factors)
+    for base, exponent in factors.items():
+        if base not in result or base is sp.E or (exponent.is_Rational and exponent.q <= 2) or is_negative(exponent):
+            continue
+        alike = [b for b, e in result.items() if b is not sp.E and e in (exponent, -exponent) and facts.is_positive(b)]
+        if base in alike and len(alike) > 1:
+            result[sp.Mul(*(b if result.pop(b) == exponent else 1 / b for b in alike))] = exponent
+    return result
+
+
+def _logarithm(argument: Expr, facts: Facts) -> Expr:
+    """Exponents come out in front, and a ratio near 1 is written as 1 + u."""
+    terms, plain = [], []
+    for factor in sp.Mul.make_args(argument):
+        if isinstance(factor, sp.exp):
+            terms.append(factor.args[0])
+        elif factor.is_Pow and not factor.exp.is_Number and facts.is_positive(factor.base):
+            terms.append(factor.exp * _logarithm(factor.base, facts))
+        else:
+            plain.append(factor)
+    rest = sp.Mul(*plain)
+    top, bottom = (
+        (power(rest.base, -rest.exp), ONE)[::-1] if rest.is_Pow and is_negative(rest.exp) else sp.fraction(rest)
+    )
+    for side, (above, below) in ((1, (top, bottom)), (-1, (bottom, top))):
+        if below is ONE and side < 0:
+            return sp.Add(*terms, -sp.log(above))
+        if above.is_Add and below is not ONE and size(above - below) < size(above):
+            return sp.Add(*terms, side * sp.log(1 + (above - below) / below))
+    return sp.Add(*terms, sp.log(rest))
+
+
+def as_condition(expr: Expr, op: str, facts: Facts) -> Compare:
+    """`expr op 0` (op is > or >= or = or !=), as people write it: α > 1, c > −β."""
+    core = expand(carrier(expr, facts)[1])
+    if isinstance(core, sp.log) or isinstance(-core, sp.log):
+        return as_condition(core.args[0] - 1 if isinstance(core, sp.log) else 1 - (-core).args[0], op, facts)
+    terms = sp.Add.make_args(core)
+    plus = sp.Add(*(term for term in terms if not is_negative(term)))
+    minus = -sp.Add(*(term for term in terms if is_negative(term)))
+    if minus is ZERO and len(terms) > 1:
+        unsigned = [term for term in terms if not facts.is_positive(term)]
+        if len(unsigned) == 1:
+            plus, minus = unsigned[0], unsigned[0] - core
+    if not free(plus):
+        plus, minus, op = minus, plus, op.replace(">", "<")
+    scale, rest = plus.as_coeff_Mul()
+    return Compare(rest, op, minus / scale) if minus.is_Number and scale > 0 else Compare(plus, op, minus)
+
+
+def with_numbers(expr: Expr, numbers: dict[Expr, Expr], facts: Facts) -> Expr:
+    """Numbers put in. A formula that is left with no symbols is tidied once more."""
+    result = substitute(expr, numbers)
+    return result if result.is_Atom or result.has(Group) else tidy(result, facts)

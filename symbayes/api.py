@@ -1,0 +1,162 @@
+"""`derive`, and the `Derivation` that it returns."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from .engine.derive import derive as derive_proof
+from .proof.record import Candidate, Estimate, Outcome, Proof, overall
+from .read.files import ProblemFile
+from .read.problem import read_problem
+from .refusal import Refusal
+from .render.files import write_pdf, write_whole
+from .render.latex import latex_document
+from .render.markdown import markdown_document
+from .render.plain_sympy import Distribution, Exporter
+from .render.report import report
+from .render.summary import Verdicts
+from .render.terminal import terminal_text
+from .verify.checker import check as check_proof
+
+FORMATS = {".txt": "text", ".tex": "latex", ".md": "markdown", ".json": "json", ".pdf": "pdf"}
+
+
+def derive(file: str | PathLike[str] | None = None, /, **keys: Any) -> Derivation:
+    """Derive the posterior and the Bayes estimator of a problem, and check every step.
+
+    The problem is given by keyword arguments (`prior`, `likelihood`, `loss`, `data`, `values`, ...), by the path of a
+    problem file, or by both: keywords then replace the file's keys. Raises `Refusal` where there is no answer.
+    """
+    if file is None:
+        return _derive(keys, Path())
+    stored = ProblemFile.load(Path(file))
+    keys = {key: value for key, value in keys.items() if value is not None}
+    try:
+        return _derive(stored.keys | keys, Path() if "data" in keys else stored.path.parent)
+    except Refusal as refusal:
+        raise refusal if refusal.key in keys else stored.located(refusal) from None
+
+
+def _derive(keys: dict[str, Any], folder: Path) -> Derivation:
+    proof = derive_proof(read_problem(keys, folder))
+    return Derivation(proof, None if keys.get("check") is False else check_proof(proof))
+
+
+@dataclass(frozen=True)
+class CheckedStep:
+    """One step of a derivation, as the JSON report has it."""
+
+    latex: str
+    rule: str
+    reason: str
+    conditions: list[str]
+    verdict: Outcome
+    digits: int | None
+    points: int
+    note: str = ""
+    counterexample: dict[str, str] | None = None
+
+
+class Derivation:
+    """A finished derivation with its verdicts. Results are plain SymPy, in the user's own symbols."""
+
+    def __init__(self, proof: Proof, verdicts: Verdicts | None) -> None:
+        self._proof, self._verdicts, self._export = proof, verdicts, Exporter(proof)
+
+    @property
+    def _estimate(self) -> Estimate:
+        if self._proof.estimate is None:
+            raise Refusal("bad-input", "the estimator was not asked for.", "find")
+        return self._proof.estimate
+
+    @cached_property
+    def posterior(self) -> Distribution:
+        return self._export.distribution(self._proof.posterior)
+
+    @cached_property
+    def estimator(self) -> Any:
+        """A formula, a `Piecewise` of cases, a `Float`, a set of ties, or the equation that defines the estimator."""
+        return self._export.cases(self._estimate.particular) if self._estimate.particular else self.equation
+
+    @cached_property
+    def equation(self) -> Any:
+        """The first-order condition; None where the expected loss has no useful derivative."""
+        return None if self._estimate.equation is None else self._export(self._estimate.equation)
+
+    @cached_property
+    def conditions(self) -> list[Any]:
+        """What the estimator needs of the symbols that have no value, beyond what the problem assumes."""
+        cases = self._proof.estimate.particular if self._proof.estimate else ()
+        conditions = map(self._export, (*self._proof.conditions, *(cases[0][1] if len(cases) == 1 else ())))
+        return [condition for condition in conditions if condition.free_symbols]
+
+    @cached_property
+    def statistics(self) -> dict[Any, Any]:
+        """The meaning of each named statistic, in the problem language."""
+        return {symbol: self.to_dict()["statistics"][symbol.name] for symbol in self._proof.statistics}
+
+    @cached_property
+    def candidates(self) -> list[Candidate]:
+        """What a numerical search compared. Empty where an argument in symbols made a search needless."""
+        found = self._estimate.candidates
+        return [Candidate(self._export(c.estimate), c.kind, c.expected_loss.n(10)) for c in found]
+
+    @cached_property
+    def steps(self) -> list[CheckedStep]:
+        return [CheckedStep(**entry) for entry in self.to_dict()["steps"]]
+
+    @property
+    def verdict(self) -> Outcome:
+        return "unchecked" if self._verdicts is None else overall(list(self._verdicts.values()))
+
+    @property
+    def is_checked(self) -> bool:
+        return self._verdicts is not None
+
+    def text(self, columns: int = 100, colour: bool = False) -> str:
+        return terminal_text(self._proof, self._verdicts, columns, colour)
+
+    def latex(self, fragment: bool = False) -> str:
+        return latex_document(self._proof, self._verdicts, fragment)
+
+    def markdown(self) -> str:
+        return markdown_document(self._proof, self._verdicts)
+
+    def to_dict(self) -> dict[str, Any]:
+        return report(self._proof, self._verdicts)
+
+    def formatted(self, name: str, fragment: bool = False) -> str:
+        """The derivation as text, latex, markdown or json."""
+        if name == "json":
+            return json.dumps(self.to_dict(), indent=2, ensure_ascii=False) + "\n"
+        return self.latex(fragment) if name == "latex" else self.markdown() if name == "markdown" else self.text()
+
+    def save(self, path: str | PathLike[str], fragment: bool = False, format: str | None = None) -> None:
+        """Write a .tex, .pdf, .md, .json or .txt file. `fragment` leaves the preamble out of LaTeX."""
+        path = Path(path)
+        name = format or format_of(path)
+        if name == "pdf":
+            write_pdf(path, self.latex())
+        else:
+            write_whole(path, self.formatted(name, fragment).encode())
+
+    def __str__(self) -> str:
+        return self.text()
+
+    def __repr__(self) -> str:
+        result = self.posterior if self._proof.estimate is None else self.estimator
+        return f"<Derivation: {result}, {self.verdict}>"
+
+    def _repr_markdown_(self) -> str:
+        return self.markdown()
+
+
+def format_of(path: Path) -> str:
+    if path.suffix.lower() not in FORMATS:
+        raise Refusal("bad-input", f"cannot tell the format of {path}. End its name in one of {', '.join(FORMATS)}.")
+    return FORMATS[path.suffix.lower()]

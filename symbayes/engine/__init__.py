@@ -1,0 +1,1 @@
+"""The rules, and the strategies that chain them into a proof."""

@@ -1,0 +1,113 @@
+"""Refusals that come from the numbers: invalid parameters, impossible data, and conditions that fail."""
+
+import sympy as sp
+from sympy import Expr
+
+from ..algebra.facts import Facts
+from ..model.problem import Problem
+from ..notation.functions import substitute
+from ..notation.language import LanguagePrinter, written
+from ..notation.nodes import Compare, SampleMax, SampleMin, SampleSum, free
+from ..notation.printer import Letters
+from ..numeric.context import NumericError, decimal
+from ..refusal import Refusal
+from .numbers import Numbers
+
+_shown = LanguagePrinter(Letters(prefers_decimals=True))
+
+
+def check_inputs(problem: Problem) -> None:
+    """What can be told before anything is derived."""
+    facts = Facts()
+    laws = {"prior": problem.prior, "likelihood": problem.likelihood}
+    owners = [(law.family or f"the {key}", law.constraints) for key, law in laws.items() if law]
+    for owner, constraints in (*owners, ("the loss", problem.loss.constraints)):
+        for condition in constraints:
+            if facts.decide(substitute(condition, problem.numbers)) is False:
+                values = ", ".join(f"{s} = {_shown(v)}" for s, v in problem.numbers.items() if s in free(condition))
+                message = f"{owner} needs {written(condition)}" + (f", but {values}." if values else ".")
+                raise Refusal("invalid-parameter", message, "values" if values else None)
+    for index, condition in enumerate(conditions := problem.conditions):
+        if condition in problem.assumptions and Facts(conditions[:index]).decide(condition) is False:
+            raise Refusal("invalid-parameter", f"{written(condition)} contradicts the rest of the problem.", "assume")
+    if problem.data and problem.likelihood:
+        _check_data(problem, facts)
+
+
+def _check_data(problem: Problem, facts: Facts) -> None:
+    data, law = problem.data, problem.likelihood
+    assert data and law
+    x, name = law.variable, law.family or "the likelihood"
+    rows = data.rows or {}
+    suspects = [*(row for row in rows if row.denominator != 1), None][:1] + [
+        min(rows, default=None),
+        max(rows, default=None),
+    ]
+    points = [(f"{data.places[row]} is", sp.Rational(row)) for row in suspects if row is not None]
+    points += [
+        (f"{written(key)} is", data.summaries[key])
+        for key in (SampleMax(x, x), SampleMin(x, x))
+        if key in data.summaries
+    ]
+    points += [(f"{x} is", problem.numbers[x])] if x in problem.numbers else []
+    for place, value in points:
+        for condition in law.support:
+            closed = Compare(condition.slack, ">=", 0) if isinstance(condition, Compare) else condition
+            if facts.decide(substitute(closed, {**problem.numbers, x: value})) is False:
+                need = "whole numbers" if closed is condition else written(substitute(condition, problem.values))
+                raise Refusal("impossible-data", f"{place} {_shown(value)}, but {name} needs {need}.", "data")
+    for condition, fault in _between_summaries(problem):
+        if facts.decide(condition) is False:
+            raise Refusal("impossible-data", f"no sample has these summaries: {fault}.", "data")
+
+
+def _between_summaries(problem: Problem) -> list[tuple[Expr, str]]:
+    assert problem.data
+    x, n, given = problem.observation, problem.data.size, problem.data.summaries
+    total, squares, logs = (given.get(SampleSum(term, x)) for term in (x, x**2, sp.log(x)))
+    largest, least = given.get(SampleMax(x, x)), given.get(SampleMin(x, x))
+    checks = []
+    if total is not None and squares is not None:
+        checks.append((n * squares - total**2, f"sum({x}^2) cannot be less than sum({x})^2/n"))
+    if total is not None and logs is not None and total.is_positive:
+        checks.append((n * sp.log(total / n) - logs, "the geometric mean cannot exceed the mean"))
+    if total is not None and largest is not None:
+        checks.append((n * largest - total, "the mean cannot exceed the maximum"))
+    if total is not None and least is not None:
+        checks.append((total - n * least, "the mean cannot be below the minimum"))
+    if largest is not None and least is not None:
+        checks.append((largest - least, "the minimum cannot exceed the maximum"))
+    return [(Compare(slack, ">=", 0), fault) for slack, fault in checks]
+
+
+def check_conditions(numbers: Numbers) -> None:
+    """The facts and conditions that the derivation has used so far, held against the numbers."""
+    work, problem = numbers.work, numbers.problem
+
+    def explained(condition: Expr) -> str:
+        spelt = written(work.spelt_out(condition, with_statistics=True))
+        if not isinstance(condition, Compare):
+            return spelt
+        side = condition.lhs if free(condition.lhs) else condition.rhs
+        with numbers.default_scope.working():
+            value = decimal(numbers.default_scope.value(side), 10)
+        return f"{spelt}, but {written(work.spelt_out(side, with_statistics=True))} = {value}"
+
+    for symbol, statistic in work.statistics.items():
+        try:
+            is_finite = numbers.holds(Compare(symbol**2, "<", sp.oo)) is not False
+        except NumericError:
+            is_finite = False
+        if not is_finite:
+            raise Refusal("impossible-data", f"{written(statistic)} has no finite value for these data.", "data")
+    for fact in work.data_facts:
+        if numbers.holds(fact) is False:
+            raise Refusal("impossible-data", f"every possible sample has {explained(fact)}.", "data")
+    for assumption in problem.assumptions:
+        if numbers.holds(assumption) is False:
+            raise Refusal("invalid-parameter", f"the problem assumes {explained(assumption)}.", "assume")
+    for requirement in work.requirements:
+        if numbers.holds(requirement.condition) is False:
+            raise Refusal(
+                requirement.reason, f"{requirement.consequence}: that needs {explained(requirement.condition)}."
+            )

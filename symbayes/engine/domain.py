@@ -1,0 +1,68 @@
+"""The range of the estimate: the connected part of the loss's domain that meets the estimand's values."""
+
+import sympy as sp
+from sympy import Expr
+
+from ..algebra.facts import NONNEGATIVE
+from ..algebra.terms import coefficients, powers
+from ..algebra.tidy import as_condition
+from ..model.losses import GUESS, TRUTH
+from ..notation.functions import substitute, ungroup
+from ..notation.language import written
+from ..notation.nodes import INFINITY, Cases, free, is_infinite, parts
+from ..refusal import Refusal
+from .posterior import Posterior
+from .work import Work
+
+
+def estimate_range(work: Work, posterior: Posterior) -> tuple[Expr, Expr]:
+    """Every factor under a logarithm, a root or a fraction bar must keep one sign."""
+    ends = {-1: -INFINITY, 1: INFINITY}
+    for base in _restricted(ungroup(work.problem.loss.formula), work):
+        variables = free(base) & {TRUTH, GUESS}
+        if len(variables) != 1:
+            continue
+        at_truth = substitute(base, dict.fromkeys(variables, work.problem.estimand))
+        if GUESS in variables and work.facts.sign(base) <= NONNEGATIVE:
+            continue
+        side = _sign_on_support(work, posterior, at_truth, may_vanish=GUESS in variables)
+        if GUESS in variables:
+            line = coefficients(base, GUESS, work.facts, 1)
+            if line is None or len(slope := work.facts.sign(line[1])) > 1:
+                raise Refusal("unsolved", "cannot tell for which estimates this loss is defined.", "loss")
+            end, edge = -side * next(iter(slope)), -line[0] / line[1]
+            if is_infinite(ends[end]) or work.facts.is_positive(end * (ends[end] - edge)):
+                ends[end] = edge
+    return ends[-1], ends[1]
+
+
+def _restricted(formula: Expr, work: Work) -> list[Expr]:
+    guarded = {
+        part for node in parts(formula) if isinstance(node, Cases) for arg in node.args[1:] for part in parts(arg)
+    }
+    bases: list[Expr] = []
+    for part in parts(formula):
+        is_restricting = isinstance(part, sp.log) or (part.is_Pow and not (part.exp.is_Integer and part.exp > 0))
+        if is_restricting and not (part in guarded and TRUTH in free(part)):
+            bases += [base for factor in sp.Mul.make_args(part.args[0]) for base in powers(factor, work.facts)]
+    return [base for base in dict.fromkeys(bases) if getattr(base, "name", "") != "abs"]
+
+
+def _sign_on_support(work: Work, posterior: Posterior, value: Expr, may_vanish: bool) -> int:
+    law, signs = posterior.law, work.facts.sign(value)
+    if len(signs - {0}) == 1 and (0 not in signs or may_vanish or not law.is_discrete):
+        return max(signs, key=abs)
+    message = f"the loss is not defined where {written(value)} is 0 or changes sign, and the distribution of {work.theta} allows that"
+    at_ends = [substitute(value, {work.theta: end}) for end in (law.lower, law.upper)]
+    at_ends = [end for end in at_ends if end is not INFINITY]
+    is_linear = coefficients(value, work.theta, work.facts, 1) is not None
+    conditions = [
+        as_condition(end, ">" if law.is_discrete else ">=", work.facts)
+        for end in at_ends
+        if not end.has(-INFINITY, INFINITY)
+    ]
+    if not is_linear or len(conditions) < len(at_ends) or work.facts.open_conditions(conditions) is None:
+        raise Refusal("infinite-loss" if is_linear else "unsolved", f"{message}.", "loss")
+    work.require(conditions, "infinite-loss", message)
+    work.know(as_condition(value, ">", work.facts))
+    return 1

@@ -1,0 +1,93 @@
+"""Posterior expectations: closed forms where the table has them, and always the conditions for being finite."""
+
+import sympy as sp
+from sympy import Expr
+
+from ..algebra.integrate import integrate
+from ..algebra.kernel import Kernel
+from ..algebra.tails import convergence
+from ..algebra.terms import powers, product, separate, size
+from ..algebra.tidy import tidy
+from ..notation.functions import ungroup
+from ..notation.language import written
+from ..notation.nodes import ONE, Converges, Expectation, Times, free
+from ..proof.writer import ChainBuilder, listing
+from .posterior import Posterior
+from .work import Work
+
+_LONGEST_SHOWN = 30
+
+
+def finite_when(
+    work: Work, posterior: Posterior, function: Expr, sides: tuple[int, ...] = (-1, 1)
+) -> list[Expr] | None:
+    """Conditions for the function to be integrable at these ends of the support; None if they cannot be told."""
+    conditions: list[Expr] = []
+    for term in separate(ungroup(function), work.theta, work.facts):
+        if term is not ONE:
+            kernel = posterior.kernel * Kernel.of(term, work.theta, work.facts)
+            if (needs := convergence(kernel, posterior.range, work.facts, work.problem.size, sides)) is None:
+                return None
+            conditions += work.positive(needs)
+    return conditions
+
+
+def infinite(function: Expr) -> str:
+    return f"the expected loss is infinite for every estimate, because E[{written(function)}] is not finite"
+
+
+def evaluate_expectation(work: Work, posterior: Posterior, node: Expectation, local: list[Expr]) -> Expr:
+    """Write the derivation of one expectation and return its value, which is the node itself without a closed form.
+
+    Conditions on the estimate are added to `local`; the others become conditions of the result.
+    """
+    function = node.args[0]
+    found = integrate(function, posterior.kernel, posterior.range, work.facts.given(*local))
+    conditions = work.positive(found.needs) if found else finite_when(work, posterior, function)
+    conditions = [Converges(node)] if conditions is None else conditions
+    on_estimate = [c for c in conditions if work.estimate in free(c)]
+    fresh = work.require([c for c in conditions if c not in on_estimate], "infinite-loss", infinite(function))
+    on_estimate = [c for c in on_estimate if not work.facts.decide(c) and not isinstance(c, Converges)]
+    local += on_estimate
+    constant, kernel = _as_written(work, posterior.law.density)
+    chain = ChainBuilder(node, local)
+    integral = posterior.accumulated(_merged(work, function, kernel))
+    chain.then("=", integral if constant is ONE else Times(constant, integral), "expectation", "definition")
+    value = node
+    if found:
+        facts = work.facts.given(*local)
+        value = tidy(posterior.constant * found.value, facts)
+        is_short = size(found.value) < _LONGEST_SHOWN and constant == posterior.constant and constant is not ONE
+        if is_short and value != constant * found.value:
+            chain.then("=", Times(constant, found.value), "identity", found.name).then(
+                "=", value, "simplify", "simplify"
+            )
+        else:
+            chain.then("=", value, "identity", found.name)
+    if shown := [*fresh, *on_estimate]:
+        is_assumed = isinstance(shown[0], Converges)
+        work.writer.say(
+            "Assume that {}. Then" if is_assumed else "This expectation is finite when {}, and then", listing(shown)
+        )
+    work.writer.show(chain)
+    return value
+
+
+def _as_written(work: Work, density: Expr) -> tuple[Expr, Expr]:
+    factors = sp.Mul.make_args(ungroup(density))
+    moving = [factor for factor in factors if work.theta in free(factor)]
+    return sp.Mul(*(factor for factor in factors if factor not in moving)), sp.Mul(*moving)
+
+
+def _merged(work: Work, function: Expr, kernel: Expr) -> Expr:
+    """function × kernel, as one kernel where the function only changes its coefficients."""
+    theta, facts = work.theta, work.facts
+    if kernel is ONE:
+        return function
+    if facts.is_positive(function) and not function.is_Add:
+        first, second = (Kernel.of(part, theta, facts) for part in (function, kernel))
+        if set(first.terms) <= set(second.terms) and first.constant == second.constant == 1:
+            return (first * second).expr
+    if set(powers(function, facts)) <= set(powers(kernel, facts)) - {sp.E}:
+        return product(powers(function * kernel, facts))
+    return Times(function, kernel)

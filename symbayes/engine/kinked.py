@@ -1,0 +1,158 @@
+"""A continuous loss with kinks: ρ′ is a combination of the distribution function and partial moments."""
+
+import sympy as sp
+from sympy import Expr
+
+from ..algebra.facts import Facts
+from ..algebra.integrate import Range, integrate
+from ..algebra.piecewise import split
+from ..algebra.shape import centre, is_even_in_the_error
+from ..algebra.solve import collected, solve
+from ..algebra.terms import carrier
+from ..algebra.tidy import as_condition, tidy
+from ..model.losses import GUESS, TRUTH
+from ..notation.functions import substitute, ungroup
+from ..notation.nodes import (
+    ONE,
+    ZERO,
+    Cdf,
+    Compare,
+    Density,
+    Expectation,
+    Integral,
+    Risk,
+    Root,
+    between,
+    free,
+    is_infinite,
+    parts,
+)
+from ..proof.record import Step
+from ..proof.statements import Relation
+from ..proof.writer import ChainBuilder, listing, text
+from .expectations import evaluate_expectation
+from .leibniz import Pieces
+from .minimum import rising_pointwise, show_rising
+from .task import Task
+from .work import Case, Outcome
+
+
+def kinked_estimator(task: Task, slope: Pieces) -> Outcome:
+    facts, estimate, writer = task.facts, task.estimate, task.writer
+    core = carrier(slope.in_terms_of_the_cdf(facts), facts)[1]
+    equation = _with_the_integral_alone(core, facts) or Compare(core, "=", ZERO)
+    rising = rising_pointwise(task, slope)
+    if rising is None or not _takes_both_signs(task, slope) or _could_be_flat(task, slope):
+        return Outcome((), equation)
+    writer.say("Hence")
+    writer.show(task.chain(task.stationary).iff(equation, task.span(), "collect", text("rearrange")))
+    cases = _by_symmetry(task) or _in_closed_form(task, equation)
+    if not cases:
+        cases = (Case(Root(equation, estimate, task.lower, task.upper)),)
+    show_rising(task, rising, True)
+    return Outcome(cases, equation)
+
+
+def _could_be_flat(task: Task, slope: Pieces) -> bool:
+    """A bounded support could fit between two kinks where the loss is constant, and a whole interval would tie."""
+    law = task.posterior.law
+    is_bounded = not (is_infinite(law.lower) or is_infinite(law.upper))
+    return is_bounded and any(task.estimate not in free(piece.expr) for piece in slope.pieces[1:-1])
+
+
+def _with_the_integral_alone(core: Expr, facts: Facts) -> Compare | None:
+    nodes = [part for part in parts(core) if isinstance(part, Cdf | Integral)]
+    if len(nodes) != 1:
+        return None
+    unknown = sp.Dummy()
+    equation = collected(substitute(core, {nodes[0]: unknown}), unknown, facts)
+    return substitute(equation, {unknown: nodes[0]})
+
+
+def _takes_both_signs(task: Task, slope: Pieces) -> bool:
+    """The loss rises with the estimate where θ is low, and falls where θ is high (or the reverse)."""
+    theta = task.work.theta
+    outer = (
+        task.facts.given(*between(p.lower, theta, p.upper)).sign(p.expr) for p in (slope.pieces[0], slope.pieces[-1])
+    )
+    return set(outer) == {frozenset({-1}), frozenset({1})}
+
+
+def _by_symmetry(task: Task) -> tuple[Case, ...]:
+    work, law = task.work, task.posterior.law
+    if work.problem.estimand != work.theta or not is_even_in_the_error(
+        ungroup(work.problem.loss.formula), TRUTH, GUESS
+    ):
+        return ()
+    middle = centre(task.posterior.kernel, law.lower, law.upper, work.facts)
+    if (
+        middle is None
+        or len(task.region) > 2
+        or not all(work.facts.decide(substitute(c, {task.estimate: middle})) for c in task.region)
+    ):
+        return ()
+    mirrored = Step(
+        Relation(Density(work.theta), "=", Density(2 * middle - work.theta)), "symmetry", conditions=law.support
+    )
+    stationary = Step(Relation(Risk(middle, 1), "=", ZERO), "symmetry")
+    task.writer.say("The loss depends only on the size of the error, and {}. So {} by symmetry.", mirrored, stationary)
+    return (Case(middle),)
+
+
+def _in_closed_form(task: Task, equation: Compare) -> tuple[Case, ...]:
+    """Solve with the integrals evaluated, once for each range on which the density has one formula."""
+    work, law, estimate = task.work, task.posterior.law, task.estimate
+    smooth = split(task.posterior.kernel.expr, work.theta, law.lower, law.upper, work.facts)
+    if smooth is None or smooth.conditions:
+        return ()
+    nodes = [part for part in parts(equation) if isinstance(part, Cdf | Integral)]
+    solved = []
+    for piece in smooth.pieces:
+        where = between(piece.lower, estimate, piece.upper) if len(smooth.pieces) > 1 else ()
+        facts = task.facts.given(*where)
+        values = {node: _partial(task, node, facts) for node in nodes}
+        whole = {node: _partial(task, node, facts) for node in parts(equation) if isinstance(node, Expectation)}
+        if None in (*values.values(), *whole.values()):
+            return ()
+        solution = solve(substitute(equation.slack, values | whole), estimate, facts)
+        if solution is None:
+            return ()
+        # A distribution function passes each level once, so with one formula the root is where that formula holds.
+        inside = [substitute(c, {estimate: solution.root}) for c in (where if where else ())]
+        conditions = work.facts.open_conditions(
+            as_condition(tidy(c.slack, work.facts), ">=", work.facts) for c in inside
+        )
+        is_quantile = isinstance(equation.lhs, Cdf) and estimate not in free(equation.rhs)
+        if not is_quantile and not all(
+            work.facts.decide(substitute(c, {estimate: solution.root})) for c in task.region
+        ):
+            return ()
+        if conditions is not None:
+            solved.append((where, values, solution.root, conditions))
+    for node in (part for part in parts(equation) if isinstance(part, Expectation)):
+        task.writer.say("Here")
+        evaluate_expectation(work, task.posterior, node, [])
+    for where, values, root, conditions in solved:
+        task.writer.say("For {}," if where else "In closed form,", *[listing(where)] * bool(where))
+        for node, value in values.items():
+            task.writer.show(task.chain(node, *where).then("=", value, "identity", "integrate the density"), ",")
+        task.writer.say("so{}", text(" if {}", listing(conditions)) if conditions else ())
+        chain = ChainBuilder(equation, conditions)
+        task.writer.show(chain.iff(Compare(estimate, "=", root), task.span(), "solve", text("solve for {}", estimate)))
+    return tuple(Case(root, conditions) for _, _, root, conditions in solved)
+
+
+def _partial(task: Task, node: Expr, facts: Facts) -> Expr | None:
+    """A value of the distribution function, a partial moment or a whole moment, in closed form."""
+    posterior = task.posterior
+    if isinstance(node, Expectation):
+        function, upper = node.args[0], posterior.law.upper
+    else:
+        function, upper = (ONE, node.args[0]) if isinstance(node, Cdf) else (node.args[0].args[0], node.args[3])
+    found = integrate(function, posterior.kernel, Range(posterior.law.lower, upper), facts)
+    if found is None or not all(map(facts.is_positive, found.needs)):
+        return None
+    is_invertible = not any(
+        getattr(part, "name", "") in ("lowergamma", "uppergamma", "betainc") for part in parts(found.value)
+    )
+    return tidy(posterior.constant * found.value, facts) if is_invertible else None

@@ -1,0 +1,91 @@
+"""Leibniz's rule for an expectation whose integrand is smooth between joints that move with the estimate."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+
+import sympy as sp
+from sympy import Expr
+
+from ..algebra.facts import Facts
+from ..algebra.piecewise import Piece
+from ..algebra.terms import add_terms, expand, separate
+from ..algebra.tidy import tidy
+from ..notation.derivative import derivative
+from ..notation.functions import substitute
+from ..notation.nodes import ONE, ZERO, Cdf, Density, Expectation, Integral, Plus, Times, between, free
+from .work import Work
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """Σ ∫ piece × density + Σ weight × density at a joint."""
+
+    work: Work
+    pieces: tuple[Piece, ...]
+    at_joints: tuple[tuple[Expr, Expr], ...] = ()
+
+    def differentiated(self, facts: Facts) -> Pieces:
+        """Each integrand is differentiated, and each joint adds the jump there times its own speed."""
+        theta, estimate, jumps = self.work.theta, self.work.estimate, []
+        for left, right in pairwise(self.pieces):
+            jump = substitute(left.expr - right.expr, {theta: left.upper}) * derivative(left.upper, estimate)
+            if (weight := tidy(expand(jump), facts)) is not ZERO:
+                jumps.append((left.upper, weight))
+        return Pieces(self.work, self._mapped(lambda expr: derivative(expr, estimate)), tuple(jumps))
+
+    def divided(self, factor: Expr) -> Pieces:
+        return Pieces(self.work, self._mapped(lambda expr: expand(expr / factor)))
+
+    def _mapped(self, change: Callable[[Expr], Expr]) -> tuple[Piece, ...]:
+        return tuple(Piece(piece.lower, piece.upper, change(piece.expr)) for piece in self.pieces)
+
+    def signs(self, facts: Facts) -> frozenset[int]:
+        """Every sign that an integrand or a weight can take."""
+        theta = self.work.theta
+        inside = (facts.given(*between(p.lower, theta, p.upper)).sign(p.expr) for p in self.pieces)
+        return frozenset().union(*inside, *(facts.sign(weight) for _, weight in self.at_joints))
+
+    def is_positive(self, facts: Facts) -> bool:
+        """Where every joint lies inside the support."""
+        theta = self.work.theta
+        strict = [facts.given(*between(p.lower, theta, p.upper)).is_positive(p.expr) for p in self.pieces]
+        return -1 not in self.signs(facts) and any([*strict, *(facts.is_positive(w) for _, w in self.at_joints)])
+
+    @property
+    def is_only_at_joints(self) -> bool:
+        return all(piece.expr is ZERO for piece in self.pieces)
+
+    @property
+    def expr(self) -> Expr:
+        theta = self.work.theta
+        if len(self.pieces) == 1:
+            inner = self.pieces[0].expr
+            return Expectation(inner, theta) if theta in free(inner) else inner
+        terms = [_integral(piece, theta) for piece in self.pieces if piece.expr is not ZERO]
+        terms += [weight * Density(joint) for joint, weight in self.at_joints]
+        return Plus(*terms) if len(terms) > 1 else terms[0] if terms else ZERO
+
+    def in_terms_of_the_cdf(self, facts: Facts) -> Expr:
+        """By linearity, in the distribution function and in integrals from the lower end of the support."""
+        theta, lower, pairs = self.work.theta, self.pieces[0].lower, []
+        for index, piece in enumerate(self.pieces):
+            for function, c in separate(piece.expr, theta, facts).items():
+                whole = ONE if function is ONE else Expectation(function, theta)
+
+                def up_to(end: Expr, function: Expr = function) -> Expr:
+                    return Cdf(end) if function is ONE else Integral(Times(function, Density(theta)), theta, lower, end)
+
+                pairs.append((whole if index == len(self.pieces) - 1 else up_to(piece.upper), c))
+                pairs += [(up_to(piece.lower), -c)] if index else []
+        pairs += [(Density(joint), weight) for joint, weight in self.at_joints]
+        return sp.Add(*(sp.Mul(*sp.Mul.make_args(tidy(c, facts)), node) for node, c in add_terms(pairs).items()))
+
+
+def _integral(piece: Piece, theta: Expr) -> Expr:
+    if theta in free(piece.expr):
+        return Integral(Times(piece.expr, Density(theta)), theta, piece.lower, piece.upper)
+    mass = Integral(Density(theta), theta, piece.lower, piece.upper)
+    return mass if piece.expr is ONE else Times(piece.expr, mass)

@@ -1,0 +1,111 @@
+"""The problem's own numbers: whether they are admissible, and what the formulas become with them."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cached_property
+
+import sympy as sp
+from sympy import Expr
+
+from ..algebra.tidy import tidy
+from ..model.laws import FAMILIES, Law
+from ..notation.functions import substitute
+from ..notation.language import written
+from ..notation.nodes import Accumulation, Call, Cdf, Expectation, Node, OverSample, Root, contains, free, parts
+from ..numeric.context import Real
+from ..numeric.scope import Scope, Setting
+from ..refusal import Refusal
+from .work import Work
+
+EXTRA_DIGITS = 6
+
+
+class Numbers:
+    def __init__(self, work: Work, law: Law) -> None:
+        self.work, self.problem, self.law = work, work.problem, law
+        problem = work.problem
+        used = (*work.definitions.values(), *problem.assumptions, law.density)
+        self._known: dict[Expr, Expr] = {**problem.numbers, **problem.summarised(used)}
+        unknown = set(problem.constants) - set(problem.numbers) - {problem.loss.vanishing}
+        self.is_complete = not unknown and (problem.likelihood is None or problem.data is not None)
+        self.is_empty = not self._known and problem.data is None
+        self._require_sufficient(used)
+
+    def _require_sufficient(self, used: tuple[Expr, ...]) -> None:
+        data = self.problem.data
+        if data is None or data.rows:
+            return
+        statistics = [part for expr in used for part in parts(expr) if isinstance(part, OverSample)]
+        if any(self.work.theta in free(statistic) for statistic in statistics):
+            raise Refusal(
+                "bad-input", "no summaries are sufficient for this model. Give the observations themselves.", "data"
+            )
+        missing = [needed for statistic in statistics for needed in data.missing(statistic)]
+        if self.problem.size == 1 and self.problem.observation not in self._known:
+            missing.append(self.problem.observation)
+        if missing:
+            names = " and ".join(dict.fromkeys(map(written, missing)))
+            raise Refusal("bad-input", f"these summaries are not sufficient: this model also needs {names}.", "data")
+
+    def scope(self, digits: int) -> Scope:
+        problem, law = self.problem, self.law
+        setting = Setting(
+            {**self.work.definitions, **self._known},
+            problem.parameter,
+            law.density if law.family else law.density.args[-1],
+            (law.lower, law.upper),
+            law.is_discrete,
+            problem.loss_formula,
+            problem.estimate,
+            problem.estimand,
+        )
+        return Scope(setting, {}, problem.data.rows if problem.data else None, digits)
+
+    @cached_property
+    def default_scope(self) -> Scope:
+        return self.scope(self.problem.digits + EXTRA_DIGITS)
+
+    def has_value(self, expr: Expr) -> bool:
+        spelt = self.work.spelt_out(expr, with_statistics=True)
+        if contains(spelt, (Expectation, Cdf, Root)) and not self.is_complete:
+            return False
+        return free(spelt) <= set(self._known) and (self.problem.data is not None or not contains(spelt, OverSample))
+
+    def holds(self, condition: Expr) -> bool | None:
+        if not self.has_value(condition):
+            return None
+        with self.default_scope.working():
+            return self.default_scope.holds(condition)
+
+    def as_float(self, value: Real) -> Expr:
+        return sp.Float._new(value._mpf_, self.default_scope.mp.prec, zero=False) if value else sp.S.Zero
+
+    @cached_property
+    def replacements(self) -> dict[Expr, Expr]:
+        """Each symbol's value: exact where the data give it so, else a Float."""
+        found = {key: substitute(value, self.problem.numbers) for key, value in self._known.items()}
+        for symbol, meaning in self.work.definitions.items():
+            value = substitute(meaning, found)
+            if contains(value, (OverSample, Accumulation)):
+                if not self.has_value(symbol):
+                    found |= {} if symbol in self.work.statistics else {symbol: value}
+                    continue
+                with self.default_scope.working():
+                    value = self.as_float(self.default_scope.value(symbol))
+            found[symbol] = value
+        return found
+
+    def put_in(self, expr: Expr) -> Expr:
+        value = substitute(expr, self.replacements)
+        if (value.has(sp.Float) and self.has_value(expr) and not isinstance(expr, Node | Call)) or value.is_Float:
+            with self.default_scope.working():
+                return self.as_float(self.default_scope.value(expr))
+        return value if value.is_Atom or not free(value) else tidy(value, self.work.facts)
+
+    def posterior(self) -> Law:
+        law = self.law
+        if law.family:
+            return FAMILIES[law.family].law(law.variable, {name: self.put_in(value) for name, value in law.arguments})
+        density, lower, upper = (substitute(part, self.replacements) for part in (law.density, law.lower, law.upper))
+        return replace(law, density=density, lower=lower, upper=upper)

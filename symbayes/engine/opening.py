@@ -1,0 +1,125 @@
+"""The title, the letters and the paragraph that states the problem."""
+
+from ..model.laws import Law
+from ..model.problem import fresh_symbol
+from ..notation.nodes import Compare, SamplingDensity, free
+from ..notation.printer import Letters
+from ..proof.record import LossFormula, Observations, Text
+from ..proof.writer import listing, text
+from .work import Work
+
+_PARAMETER_WORDS = {
+    **{"p": "probability", "var": "variance", "sd": "standard deviation", "mu": "log-mean", "df": "degrees of freedom"},
+    **{"upper": "upper bound", "lower": "lower bound", "trials": "number of trials", "successes": "size"},
+    **{"a": "shape", "b": "shape"},
+}
+
+
+def parameter_word(spelling: str) -> str:
+    return _PARAMETER_WORDS.get(spelling, spelling)
+
+
+def article(word: str) -> str:
+    return "an" if word[0] in "AEIO" else "a"
+
+
+def letters_for(work: Work) -> Letters:
+    problem = work.problem
+    taken = (*problem.order, *work.definitions)
+    fixed = [s for s in problem.order if s not in (problem.parameter, problem.observation, *work.definitions)]
+    named = [symbol for symbol in work.definitions if symbol not in work.statistics]
+    return Letters(
+        parameter=problem.parameter,
+        estimate=problem.estimate,
+        observation=problem.observation,
+        size=problem.size,
+        given=problem.given,
+        order=(
+            *[problem.observation] * bool(problem.observation),
+            problem.parameter,
+            problem.estimate,
+            *named,
+            *fixed,
+            *work.statistics,
+        ),
+        density=fresh_symbol(("p", "f", "xi"), taken).name,
+        cdf=fresh_symbol(("F", "G", "H"), taken).name,
+        risk=fresh_symbol(("rho", "R", "r"), taken).name,
+        index=fresh_symbol(("i", "j", "l"), taken).name,
+        prefers_decimals=problem.prefers_decimals,
+    )
+
+
+def title_for(work: Work) -> Text:
+    problem = work.problem
+    if problem.title is not None:
+        return (problem.title,)
+    law, subject = problem.likelihood, text("Estimating {}", problem.estimand)
+    if law and law.family and problem.estimand == problem.parameter:
+        for spelling, value in law.arguments:
+            if value == problem.parameter:
+                subject = (f"{article(law.family).capitalize()} {law.family} {parameter_word(spelling)}",)
+    if not problem.wants_estimator:
+        return text("The posterior of {}", problem.parameter)
+    return text("{} under {} loss", subject, problem.loss.name or "a given")
+
+
+def state_problem(work: Work) -> None:
+    problem, writer, theta = work.problem, work.writer, work.theta
+    prior, likelihood = problem.prior, problem.likelihood
+    if likelihood:
+        x = likelihood.variable
+        subject = (
+            text("the observation {} is", x)
+            if problem.size == 1
+            else text("the observations {} are independent,", Observations())
+        )
+        if likelihood.family:
+            writer.say("Given {}, {} {}{}.", theta, subject, "each " * (problem.size != 1), likelihood)
+        else:
+            kind = "mass function" if likelihood.is_discrete else "density"
+            formula = Compare(SamplingDensity(x, theta), "=", likelihood.density)
+            writer.say(
+                "Given {}, {} {} {} {}{}.",
+                theta,
+                subject,
+                "drawn from the" if problem.size == 1 else "each with",
+                kind,
+                formula,
+                _range(likelihood),
+            )
+        if problem.size == 1 and any(symbol.name == "n" for symbol in likelihood.symbols):
+            writer.say(
+                "There is one observation, and {} is part of its distribution.",
+                next(s for s in likelihood.symbols if s.name == "n"),
+            )
+    role = "prior" if likelihood else "posterior" if problem.given else "distribution"
+    if prior.family:
+        writer.say("The {} of {} is {}.", role, theta, prior)
+    else:
+        writer.say("The {} of {} is proportional to {}{}.", role, theta, prior.density, _range(prior))
+    if problem.wants_estimator:
+        _state_loss(work)
+    if problem.assumptions:
+        writer.say("Assume that {}.", listing(problem.assumptions))
+
+
+def _range(law: Law) -> Text:
+    bounds = [condition for condition in law.support if isinstance(condition, Compare)]
+    return text(" for {}{}", "integer " * law.is_discrete, listing(bounds)) if bounds else ()
+
+
+def _state_loss(work: Work) -> None:
+    problem, writer, loss = work.problem, work.writer, work.problem.loss
+    ranges = [c for c in loss.constraints if free(c)]
+    named = f"{loss.name} loss" if loss.name else "the loss"
+    writer.say(
+        "We estimate {} by {} under {}{}",
+        problem.estimand,
+        problem.estimate,
+        named,
+        text(" with {},", listing(ranges)) if ranges else (),
+    )
+    writer.blocks.append(LossFormula(problem.loss_formula, "," if loss.vanishing else "."))
+    if loss.vanishing is not None:
+        writer.say("and take the limit of the best estimate as {} tends to 0.", loss.vanishing)

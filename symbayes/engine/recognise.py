@@ -1,0 +1,67 @@
+"""Which named family a kernel belongs to, found by matching it with each family's own kernel."""
+
+from functools import cache
+
+from sympy import Dummy, Expr, Symbol
+
+from ..algebra.facts import Facts
+from ..algebra.kernel import Kernel
+from ..algebra.solve import solve
+from ..algebra.terms import expand
+from ..model.laws import FAMILIES, Family, Law
+from ..notation.functions import substitute
+from ..notation.nodes import ZERO, free, is_infinite
+
+_VARIABLE = Dummy("theta")
+
+
+@cache
+def _pattern(name: str) -> Law:
+    family = FAMILIES[name]
+    return family.law(_VARIABLE, {parameter.name: Dummy(parameter.name) for parameter in family.parameters})
+
+
+@cache
+def _pattern_kernel(name: str) -> Kernel:
+    law = _pattern(name)
+    return Kernel.of(law.density, _VARIABLE, Facts((*law.constraints, *law.support)))
+
+
+def recognise(
+    kernel: Kernel, lower: Expr, upper: Expr, prior: Law, facts: Facts
+) -> tuple[Family, dict[str, Expr]] | None:
+    """The family and its arguments. The prior's own family is tried first."""
+    for family in sorted(FAMILIES.values(), key=lambda family: family.name != prior.family):
+        if family.is_discrete == prior.is_discrete and (arguments := _match(family, kernel, lower, upper, facts)):
+            return family, arguments
+    return None
+
+
+def _match(family: Family, kernel: Kernel, lower: Expr, upper: Expr, facts: Facts) -> dict[str, Expr] | None:
+    law = _pattern(family.name)
+    equations = []
+    for own, actual in ((law.lower, lower), (law.upper, upper)):
+        if own != actual and (not free(own) or is_infinite(actual)):
+            return None
+        equations += [own - actual] if free(own) else []
+    terms = {substitute(t, {_VARIABLE: kernel.variable}): c for t, c in _pattern_kernel(family.name).terms.items()}
+    unknowns: set[Symbol] = {value for _, value in law.arguments}
+    if set(kernel.terms) - set(terms) or any(free(statistic) & unknowns for statistic in terms):
+        return None
+    equations += [c - kernel.terms.get(statistic, ZERO) for statistic, c in terms.items()]
+    facts, found = facts.given(*law.constraints), {}
+    while equations:
+        equation = min(equations, key=lambda e: len(free(e) & unknowns))
+        equations.remove(equation)
+        open_ = free(equation) & unknowns
+        if not open_ and expand(equation) is ZERO:
+            continue
+        solution = solve(equation, *open_, facts) if len(open_) == 1 else None
+        if solution is None:
+            return None
+        found[next(iter(open_))] = solution.root
+        equations = [substitute(other, found) for other in equations]
+    is_possible = all(facts.decide(substitute(constraint, found)) is not False for constraint in law.constraints)
+    return (
+        {name: found[value] for name, value in law.arguments} if is_possible and len(found) == len(unknowns) else None
+    )

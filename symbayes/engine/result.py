@@ -1,0 +1,186 @@
+"""The closing statement: the estimator in general, and then with the problem's numbers."""
+
+import sympy as sp
+from sympy import Expr
+
+from ..algebra.tidy import tidy
+from ..notation.functions import rebuild
+from ..notation.language import LanguagePrinter
+from ..notation.nodes import (
+    Accumulation,
+    Cdf,
+    Compare,
+    Decimal,
+    Expectation,
+    Interval,
+    OverSample,
+    Root,
+    Ties,
+    contains,
+    free,
+)
+from ..notation.printer import SHOWN_DIGITS, Letters
+from ..numeric.context import decimal
+from ..proof.record import CandidateTable, Conclusion, Estimate, Step, Text
+from ..proof.statements import Distributed, Minimises, Relation
+from ..proof.writer import Writer, listing, text
+from .numbers import Numbers
+from .search import search
+from .task import Task
+from .work import Case, Outcome
+
+_NOT_A_FORMULA = (Root, Expectation, Accumulation, Cdf, OverSample)
+
+
+def conditions_of(numbers: Numbers) -> tuple[Expr, ...]:
+    return tuple(numbers.work.spelt_out(requirement.condition) for requirement in numbers.work.requirements)
+
+
+def with_numbers(numbers: Numbers) -> Text:
+    """'With α = 2 and n = 20, the posterior is Gamma(4, 25)', or as much of that as there is to say."""
+    work, problem = numbers.work, numbers.problem
+    given: list[object] = [Compare(symbol, "=", value) for symbol, value in problem.numbers.items()]
+    for symbol in work.statistics:
+        if (value := numbers.replacements.get(symbol)) is not None:
+            given.append(Step(_valued(symbol, value, numbers), "data", at_data=True))
+    opening = text("With {}", listing(given)) if given else text("With these data")
+    law = numbers.posterior()
+    if law.family and problem.likelihood and law.arguments != numbers.law.arguments:
+        return text("{}, {}", opening, Step(Distributed(law), "substitute", at_data=True))
+    return opening
+
+
+def _valued(expr: Expr, value: Expr, numbers: Numbers) -> Relation:
+    if not value.is_Float:
+        return Relation(expr, "=", value)
+    return Relation(expr, "approx", Decimal(decimal(numbers.default_scope.mp.mpf(value._mpf_), SHOWN_DIGITS)))
+
+
+def conclude(task: Task, outcome: Outcome, numbers: Numbers, writer: Writer) -> Estimate:
+    work = task.work
+    general = [Case(_spelt(task, case.value), tuple(map(work.spelt_out, case.conditions))) for case in outcome.cases]
+    if general:
+        _state(task, general, conditions_of(numbers), writer)
+    possible = [case for case in outcome.cases if all(numbers.holds(c) is not False for c in case.conditions)]
+    particular = [
+        Case(_put_in(numbers, case.value), tuple(numbers.put_in(c) for c in case.conditions if not numbers.holds(c)))
+        for case in (possible[:1] if numbers.is_complete else possible)
+    ]
+    candidates, floats = (), None
+    if numbers.is_complete and possible:
+        floats = _evaluated(numbers, possible[0].value)
+        exact = particular[0].value
+        is_exact = not contains(exact, _NOT_A_FORMULA) and not exact.has(sp.Float)
+        particular = [Case(exact if is_exact else floats)]
+        _state_number(task, numbers, particular[0].value, floats, writer)
+    elif numbers.is_complete:
+        found = search(numbers, task.lower, task.upper)
+        task.writer.heading("Comparing the candidates")
+        task.writer.say(
+            "{} numerical search finds these candidates:",
+            "A" if numbers.is_empty else "With the numbers given below, a",
+        )
+        task.writer.blocks.append(CandidateTable(found.candidates, found.height))
+        candidates, floats, particular = found.candidates, _evaluated(numbers, found.value), [Case(found.value)]
+        step = Step(Minimises(found.value, task.lower, task.upper), "search", at_data=True)
+        lead = (
+            ("The",)
+            if numbers.is_empty
+            else text("{}{} the", opening := with_numbers(numbers), " and" if _ends_in_law(opening) else ",")
+        )
+        writer.say("{} search gives the Bayes estimate {}.", lead, step)
+    elif not general:
+        _state_open(task, outcome, writer)
+    if not numbers.is_complete and not numbers.is_empty:
+        _state_partly(task, numbers, particular, general, writer)
+    pairs = [tuple((case.value, case.conditions) for case in cases) for cases in (general, particular)]
+    return Estimate(pairs[0], pairs[1], outcome.equation, floats, candidates)
+
+
+def _ends_in_law(opening: Text) -> bool:
+    return isinstance(opening[-1], Step) and isinstance(opening[-1].statement, Distributed)
+
+
+def _spelt(task: Task, value: Expr) -> Expr:
+    """The names for the posterior's parameters are written out, unless the answer is an equation or an integral."""
+    if contains(value, _NOT_A_FORMULA):
+        return value
+    spelt = task.work.spelt_out(value)
+    return value if contains(spelt, Accumulation) else tidy(spelt, task.work.facts) if not free(spelt) else spelt
+
+
+def _put_in(numbers: Numbers, value: Expr) -> Expr:
+    if isinstance(value, Interval | Ties):
+        return rebuild(value, [numbers.put_in(arg) if isinstance(arg, Expr) else arg for arg in value.args])
+    return numbers.put_in(value)
+
+
+def _evaluated(numbers: Numbers, value: Expr) -> Expr:
+    if isinstance(value, Interval | Ties):
+        return value.func(*(_evaluated(numbers, arg) if isinstance(arg, Expr) else arg for arg in value.args))
+    with numbers.default_scope.working():
+        return value if value.is_infinite else numbers.as_float(numbers.default_scope.value(value))
+
+
+def _steps(task: Task, cases: list[Case], at_data: bool) -> Conclusion:
+    steps = (Step(Minimises(c.value, task.lower, task.upper), "minimum", (), c.conditions, at_data) for c in cases)
+    return Conclusion(tuple(steps))
+
+
+def _state(task: Task, cases: list[Case], conditions: tuple[Expr, ...], writer: Writer) -> None:
+    noun = "Bayes estimator" if task.work.problem.likelihood else "best estimate"
+    lead = text("Provided that {}, the", listing(conditions)) if conditions else ("The",)
+    is_root = len(cases) == 1 and isinstance(cases[0].value, Root)
+    writer.say("{} {} is{}", lead, noun, text(" the solution {} of", task.estimate) if is_root else ())
+    writer.blocks.append(_steps(task, cases, False))
+
+
+def _state_number(task: Task, numbers: Numbers, value: Expr, floats: Expr, writer: Writer) -> None:
+    has_decimal = (
+        not value.is_Float and floats.is_Float and not value.is_Integer and not _is_shown_as_decimal(numbers, value)
+    )
+    rounded = (Step(_decimal_form(value, floats, numbers), "evaluate", at_data=True),) if has_decimal else ()
+    step = Step(Minimises(value, task.lower, task.upper), "substitute", at_data=True)
+    if numbers.is_empty and not value.is_Float:
+        if rounded:
+            writer.say("Numerically, {}.", *rounded)
+    elif numbers.is_empty:
+        writer.say("Numerically, {}.", step)
+    else:
+        opening = with_numbers(numbers)
+        writer.say("{}{}", opening, " and" if _ends_in_law(opening) else ",")
+        writer.blocks.append(Conclusion((step,), rounded[0] if rounded else None))
+
+
+def _is_shown_as_decimal(numbers: Numbers, value: Expr) -> bool:
+    return LanguagePrinter(Letters(prefers_decimals=numbers.problem.prefers_decimals)).as_decimal(value) is not None
+
+
+def _decimal_form(value: Expr, floats: Expr, numbers: Numbers) -> Relation:
+    with numbers.default_scope.working():
+        shown = _valued(value, floats, numbers)
+    is_exact = value.is_Rational and sp.Rational(shown.rhs.text) == value
+    return Relation(value, "=", shown.rhs) if is_exact else shown
+
+
+def _state_partly(task: Task, numbers: Numbers, particular: list[Case], general: list[Case], writer: Writer) -> None:
+    opening = with_numbers(numbers)
+    is_new = (
+        particular and particular != general and not any(contains(case.value, _NOT_A_FORMULA) for case in particular)
+    )
+    if not is_new:
+        if _ends_in_law(opening):
+            writer.say("{}.", opening)
+        return
+    still_open = [numbers.put_in(r.condition) for r in task.work.requirements if not numbers.holds(r.condition)]
+    proviso = text(" provided that {},", listing(still_open)) if still_open else ()
+    writer.say("{}{}{}", opening, (" and," if proviso else " and") if _ends_in_law(opening) else ",", proviso)
+    writer.blocks.append(_steps(task, particular, True))
+
+
+def _state_open(task: Task, outcome: Outcome, writer: Writer) -> None:
+    if outcome.equation is not None:
+        writer.say("Where the expected loss is smooth, a minimiser satisfies {}.", outcome.equation)
+    writer.say(
+        "Which estimate is best could not be settled in symbols. With numbers for every symbol, it is found by a search."
+    )

@@ -1,0 +1,118 @@
+"""A loss that is smooth in the estimate: ρ′ is a combination of posterior expectations."""
+
+import sympy as sp
+from sympy import Expr
+
+from ..algebra.piecewise import Piece
+from ..algebra.solve import collected, solve
+from ..algebra.terms import carrier, common_factor, expand, separate, size
+from ..algebra.tidy import tidy
+from ..model.losses import TRUTH
+from ..notation.derivative import derivative
+from ..notation.functions import substitute, ungroup
+from ..notation.nodes import ONE, ZERO, Compare, Expectation, Risk, Root, free, parts
+from ..proof.writer import ChainBuilder, listing, text
+from .expectations import evaluate_expectation, finite_when
+from .leibniz import Pieces
+from .minimum import refuse_if_monotone, rising_in_closed_form, rising_pointwise, show_rising
+from .task import Task
+from .work import Case, Outcome
+
+
+def smooth_estimator(task: Task) -> Outcome:
+    work, writer, estimate, law = task.work, task.writer, task.estimate, task.posterior.law
+    estimand = {TRUTH: work.problem.estimand}
+    by_truth = derivative(ungroup(work.problem.loss(TRUTH, estimate)), estimate)
+    pointwise = Pieces(work, (Piece(law.lower, law.upper, substitute(by_truth, estimand)),))
+    slope = _by_linearity(task, by_truth)
+    writer.say("Its limits do not depend on {}, so" if not law.is_discrete else "Term by term in {},", estimate)
+    chain = task.chain(Risk(estimate, 1)).then(
+        "=", pointwise.expr, "leibniz", "differentiate" if law.is_discrete else "Leibniz's rule"
+    )
+    writer.show(chain.then("=", slope, "linearity", "linearity"))
+    refuse_if_monotone(task, slope)
+
+    nodes = [part for part in parts(slope) if isinstance(part, Expectation)]
+    rule = None if any(estimate in free(node) for node in nodes) else solve(slope, estimate, task.facts)
+    equation = collected(carrier(slope, task.facts)[1], estimate, task.facts)
+    if rule and not rule.conditions:
+        writer.say("Setting this to zero,")
+        chain = task.chain(task.stationary)
+        if equation.lhs != estimate and equation.rhs is not ZERO:
+            chain.iff(equation, task.span(), "collect", text("collect terms"))
+        writer.show(chain.iff(Compare(estimate, "=", rule.root), task.span(), "solve", text("solve for {}", estimate)))
+
+    writer.heading(("Posterior expectation" if work.problem.given else "Expectation") + "s" * (len(nodes) > 1))
+    local: list[Expr] = []
+    values = {node: evaluate_expectation(work, task.posterior, node, local) for node in sorted(nodes, key=size)}
+    task.region = tuple(local)
+    closed = substitute(slope, values)
+    refuse_if_monotone(task, closed)
+    _remark_on_infinite_risk(task)
+
+    rising = rising_pointwise(task, pointwise)
+    argument = rising or rising_in_closed_form(task, closed)
+    if rule and not rule.conditions:
+        root = tidy(substitute(rule.root, values), task.facts)
+        if size(rule.root) > size(nodes[0]) and root != rule.root:
+            writer.say("Hence")
+            writer.show(ChainBuilder(estimate).given(rule.root, "solution").then("=", root, "substitute", "substitute"))
+        equation = Compare(equation.lhs, "=", tidy(substitute(equation.rhs, values), task.facts))
+    else:
+        root, equation = _solve_in_closed_form(task, closed, equation, argument is not None)
+    if root is None and rising and expand(substitute(by_truth, {TRUTH: estimate})) is ZERO:
+        root = Root(equation, *task.span())  # the loss is least at the truth, so ρ′ takes both signs
+    if argument is None or root is None or not _lies_in_range(task, root):
+        return Outcome((), equation)
+    show_rising(task, argument, argument is rising)
+    return Outcome((Case(root),), equation)
+
+
+def _by_linearity(task: Task, by_truth: Expr) -> Expr:
+    """E[∂L/∂d], with every factor that is free of the estimand taken outside."""
+    estimand, theta = task.work.problem.estimand, task.work.theta
+    facts = task.facts.given(Compare(TRUTH, "=", estimand))
+    if task.facts.is_positive(estimand):
+        facts = facts.given(Compare(TRUTH, ">", ZERO))
+    terms = []
+    for function, c in separate(by_truth, TRUTH, facts).items():
+        inner = ONE if function is ONE else substitute(function, {TRUTH: estimand})
+        terms.append(c if inner is ONE else c * Expectation(inner, theta))
+    return sp.Add(*terms)
+
+
+def _solve_in_closed_form(task: Task, closed: Expr, equation: Compare, is_rising: bool) -> tuple[Expr | None, Compare]:
+    estimate, facts = task.estimate, task.facts
+    core = common_factor(tidy(closed, facts), facts, facts.is_positive)[1]
+    equation = collected(core, estimate, facts)
+    solution = solve(core, estimate, facts) if is_rising else None
+    task.writer.say("Hence" if not task.region else "Hence, for {},", *[listing(task.region)] * bool(task.region))
+    chain = task.chain(task.stationary).iff(equation, task.span(), "substitute", text("substitute"))
+    if solution and not solution.conditions:
+        chain.iff(Compare(estimate, "=", solution.root), task.span(), "solve", text("solve for {}", estimate))
+    task.writer.show(chain)
+    return solution.root if solution and not solution.conditions else None, equation
+
+
+def _lies_in_range(task: Task, root: Expr) -> bool:
+    """A mean of values in the range is in the range, but a formula has to be shown to be."""
+    if isinstance(root, Root):
+        return True
+    conditions = [substitute(condition, {task.estimate: root}) for condition in task.where]
+    return all(
+        task.work.facts.decide(c) or task.work.facts.sign(tidy(c.slack, task.work.facts)) <= c.signs for c in conditions
+    )
+
+
+def _remark_on_infinite_risk(task: Task) -> None:
+    """Terms of the loss that are free of the estimate do not move the minimum, even where their mean is infinite."""
+    work = task.work
+    conditions = finite_when(work, task.posterior, work.problem.loss_formula)
+    still_open = () if conditions is None else task.facts.open_conditions(conditions)
+    if still_open != ():
+        opening = text("Unless {}, the", listing(still_open)) if still_open else ("The",)
+        task.writer.say(
+            "{} expected loss itself is infinite; {} then stands for its excess over that of a fixed estimate, which has the same derivative.",
+            opening,
+            Risk(task.estimate, 0),
+        )

@@ -1,0 +1,88 @@
+"""The state of a derivation in progress."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sympy import Expr, Symbol, sqrt
+
+from ..algebra.facts import Facts
+from ..algebra.tidy import as_condition
+from ..model.problem import Problem, fresh_symbol
+from ..notation.language import written
+from ..notation.nodes import Compare
+from ..proof.record import Step, spelt_out
+from ..proof.statements import Given
+from ..proof.writer import Writer
+from ..refusal import Reason, Refusal
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """A condition that the result needs, and what it means if the condition fails."""
+
+    condition: Expr
+    reason: Reason
+    consequence: str
+
+
+@dataclass(frozen=True)
+class Case:
+    value: Expr
+    conditions: tuple[Expr, ...] = ()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What the argument in symbols reached. The cases need not cover everything, and there may be none."""
+
+    cases: tuple[Case, ...]
+    equation: Compare | None
+
+
+class Work:
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.theta, self.estimate = problem.parameter, problem.estimate
+        self.writer = Writer()
+        sampled = problem.likelihood.support if problem.likelihood else ()
+        self.facts = Facts((*problem.conditions, *problem.prior.support, *sampled))
+        self.definitions: dict[Symbol, Expr] = {}
+        self.statistics: dict[Symbol, Expr] = {}
+        self.requirements: list[Requirement] = []
+        self.data_facts: list[Compare] = []  # true of the statistics of any possible sample
+
+    def know(self, *conditions: Expr) -> None:
+        self.facts = self.facts.given(*conditions)
+
+    def fresh(self, *candidates: str) -> Symbol:
+        return fresh_symbol(candidates, (*self.problem.order, self.estimate, *self.definitions))
+
+    def define(self, candidates: Iterable[str], value: Expr, as_square: bool = False) -> tuple[Symbol, Step]:
+        """A new name for `value`, or for its square root; the user's own name for it where there is one."""
+        own = (name for name, meaning in self.problem.names.items() if meaning == self.spelt_out(value, True))
+        symbol = next(own, None) or self.fresh(*candidates)
+        self.definitions[symbol] = sqrt(value) if as_square else value
+        named = symbol**2 if as_square else symbol
+        self.know(Compare(named, "=", value), *[Compare(symbol, ">", 0)] * as_square)
+        return symbol, Step(Given(named, value), "definition")
+
+    def spelt_out(self, expr: Expr, with_statistics: bool = False) -> Expr:
+        """In the user's own symbols and the named statistics, or with those written out as well."""
+        return spelt_out(expr, self.definitions, () if with_statistics else self.statistics)
+
+    def require(self, conditions: Iterable[Expr], reason: Reason, consequence: str) -> tuple[Expr, ...]:
+        """Make the result conditional. Returns the conditions that are new; refuses if one cannot hold."""
+        conditions = list(conditions)
+        fresh = self.facts.open_conditions(conditions)
+        if fresh is None:
+            failing = [self.spelt_out(c, True) for c in conditions if not self.facts.decide(c)]
+            needs = " and ".join(written(c) for c in failing if not c.slack.is_Number)
+            raise Refusal(reason, f"{consequence}" + (f": that needs {needs}, which cannot hold." if needs else "."))
+        self.requirements += [Requirement(condition, reason, consequence) for condition in fresh]
+        self.know(*fresh)
+        return fresh
+
+    def positive(self, needs: Iterable[Expr]) -> list[Compare]:
+        return [as_condition(need, ">", self.facts) for need in needs]

@@ -1,0 +1,1 @@
+"""Families, losses, data and the problem that joins them."""

@@ -1,0 +1,210 @@
+"""Distributions: the named families, and the law of one variable.
+
+To add a family, add one `Family` to `FAMILIES`. The engine needs only its density and support.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import sympy as sp
+from sympy import Expr, Symbol, exp, log, pi, sqrt
+
+from ..notation.functions import call, gamma, power
+from ..notation.nodes import INFINITY, ONE, ZERO, Compare, IsInteger, between, free
+
+Range = Callable[[Expr], tuple[Expr, ...]]
+
+
+def _real(value: Expr) -> tuple[Expr, ...]:
+    return ()
+
+
+def _positive(value: Expr) -> tuple[Expr, ...]:
+    return (Compare(value, ">", ZERO),)
+
+
+def _probability(value: Expr) -> tuple[Expr, ...]:
+    return between(ZERO, value, ONE)
+
+
+def _count(value: Expr) -> tuple[Expr, ...]:
+    return IsInteger(value), Compare(value, ">=", ZERO)
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One parameter and its spellings. Each other spelling maps its value to the first spelling's."""
+
+    name: str
+    allowed: Range = _positive
+    spellings: Mapping[str, Callable[[Expr], Expr]] = field(default_factory=dict)
+    must_be_named: bool = False  # books disagree on what an unnamed value means
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str
+    parameters: tuple[Parameter, ...]
+    density: Callable[..., Expr]  # of the variable and the parameters
+    support: Callable[..., tuple[Expr, Expr]]
+    is_discrete: bool = False
+
+    def law(self, variable: Symbol, arguments: Mapping[str, Expr]) -> Law:
+        """The law with these arguments, each under one of its parameter's spellings."""
+        shown, values, constraints = [], [], []
+        for parameter in self.parameters:
+            spelling = next(name for name in (parameter.name, *parameter.spellings) if name in arguments)
+            value = arguments[spelling]
+            shown.append((spelling, value))
+            values.append(value if spelling == parameter.name else parameter.spellings[spelling](value))
+            is_square = spelling == "var" and value.is_Pow and value.exp == 2 and value.base.is_Symbol
+            constraints += parameter.allowed(value.base if is_square else value)  # σ² means σ > 0
+        lower, upper = self.support(*values)
+        if self.name == "Uniform":
+            constraints.append(Compare(upper, ">", lower))
+        density = self.density(variable, *values)
+        return Law(variable, density, lower, upper, self.is_discrete, self.name, tuple(shown), tuple(constraints))
+
+
+@dataclass(frozen=True)
+class Law:
+    """The distribution of one variable. Without a family, the density need not be normalised."""
+
+    variable: Symbol
+    density: Expr
+    lower: Expr
+    upper: Expr
+    is_discrete: bool = False
+    family: str | None = None
+    arguments: tuple[tuple[str, Expr], ...] = ()
+    constraints: tuple[Expr, ...] = ()
+
+    @property
+    def support(self) -> tuple[Expr, ...]:
+        """The conditions for the variable to lie in the support (for a density, in its interior)."""
+        if self.is_discrete:
+            return IsInteger(self.variable), *between(self.lower, self.variable, self.upper, "<=")
+        return between(self.lower, self.variable, self.upper)
+
+    @property
+    def symbols(self) -> frozenset[Symbol]:
+        return (free(self.density) | free(self.lower) | free(self.upper)) - {self.variable}
+
+
+def _root(square: Expr) -> Expr:
+    return square.base if square.is_Pow and square.exp == 2 and square.base.is_Symbol else sqrt(square)
+
+
+def _normal(z: Expr, mean: Expr, sd: Expr) -> Expr:
+    return exp(sp.Mul(-sp.S.Half, (z - mean) ** 2, sd**-2)) / (sqrt(2 * pi) * sd)
+
+
+def _student(x: Expr, df: Expr, location: Expr, scale: Expr) -> Expr:
+    constant = gamma((df + 1) / 2) / (gamma(df / 2) * sqrt(df * pi) * scale)
+    return constant * power(1 + (x - location) ** 2 / (df * scale**2), -(df + 1) / 2)
+
+
+def _line(*parameters: Expr) -> tuple[Expr, Expr]:
+    return -INFINITY, INFINITY
+
+
+def _half_line(*parameters: Expr) -> tuple[Expr, Expr]:
+    return ZERO, INFINITY
+
+
+def _unit(*parameters: Expr) -> tuple[Expr, Expr]:
+    return ZERO, ONE
+
+
+def _reciprocal(value: Expr) -> Expr:
+    return 1 / value
+
+
+_SPREAD = Parameter("sd", _positive, {"var": _root, "precision": lambda value: 1 / _root(value)}, must_be_named=True)
+_SHAPE, _SCALE, _LOCATION = Parameter("shape"), Parameter("scale"), Parameter("location", _real)
+_P = Parameter("p", _probability)
+
+FAMILIES = {
+    family.name: family
+    for family in (
+        Family("Normal", (Parameter("mean", _real), _SPREAD), _normal, _line),
+        Family("LogNormal", (Parameter("mu", _real), _SPREAD), lambda x, m, s: _normal(log(x), m, s) / x, _half_line),
+        Family(
+            "Gamma",
+            (_SHAPE, Parameter("rate", _positive, {"scale": _reciprocal})),
+            lambda x, a, b: power(b, a) / gamma(a) * x ** (a - 1) * exp(-b * x),
+            _half_line,
+        ),
+        Family(
+            "InverseGamma",
+            (_SHAPE, _SCALE),
+            lambda x, a, b: power(b, a) / gamma(a) * x ** (-a - 1) * exp(-b / x),
+            _half_line,
+        ),
+        Family(
+            "Beta",
+            (Parameter("a"), Parameter("b")),
+            lambda x, a, b: x ** (a - 1) * (1 - x) ** (b - 1) / call("beta", a, b),
+            _unit,
+        ),
+        Family(
+            "Exponential",
+            (Parameter("rate", _positive, {"mean": _reciprocal}),),
+            lambda x, rate: rate * exp(-rate * x),
+            _half_line,
+        ),
+        Family(
+            "Weibull",
+            (_SHAPE, _SCALE),
+            lambda x, k, s: k * x ** (k - 1) * power(s, -k) * exp(-power(x / s, k)),
+            _half_line,
+        ),
+        Family("Rayleigh", (_SCALE,), lambda x, s: x / s**2 * exp(-(x**2) / (2 * s**2)), _half_line),
+        Family("Laplace", (_LOCATION, _SCALE), lambda x, m, s: exp(-call("abs", x - m) / s) / (2 * s), _line),
+        Family("Cauchy", (_LOCATION, _SCALE), lambda x, m, s: s / (s**2 + (x - m) ** 2) / pi, _line),
+        Family("StudentT", (Parameter("df"), _LOCATION, _SCALE), _student, _line),
+        Family(
+            "Uniform",
+            (Parameter("lower", _real), Parameter("upper", _real)),
+            lambda x, a, b: 1 / (b - a),
+            lambda a, b: (a, b),
+        ),
+        Family(
+            "Pareto",
+            (_SHAPE, Parameter("minimum")),
+            lambda x, a, m: a * power(m, a) * x ** (-a - 1),
+            lambda a, m: (m, INFINITY),
+        ),
+        Family(
+            "Poisson",
+            (Parameter("rate"),),
+            lambda x, rate: rate**x * exp(-rate) / call("factorial", x),
+            _half_line,
+            is_discrete=True,
+        ),
+        Family("Bernoulli", (_P,), lambda x, p: p**x * (1 - p) ** (1 - x), _unit, is_discrete=True),
+        Family(
+            "Binomial",
+            (Parameter("trials", _count), _P),
+            lambda x, m, p: call("binomial", m, x) * p**x * (1 - p) ** (m - x),
+            lambda m, p: (ZERO, m),
+            is_discrete=True,
+        ),
+        Family(
+            "Geometric",
+            (_P, Parameter("start", lambda s: (*_count(s), Compare(s, "<=", ONE)), must_be_named=True)),
+            lambda x, p, start: p * (1 - p) ** (x - start),
+            lambda p, start: (start, INFINITY),
+            is_discrete=True,
+        ),
+        Family(
+            "NegativeBinomial",
+            (Parameter("successes"), _P),
+            lambda x, r, p: call("binomial", x + r - 1, x) * power(p, r) * (1 - p) ** x,
+            _half_line,
+            is_discrete=True,
+        ),
+    )
+}

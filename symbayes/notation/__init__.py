@@ -1,0 +1,1 @@
+"""The expression nodes that every layer shares, and how they are written."""

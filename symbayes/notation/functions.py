@@ -1,0 +1,157 @@
+"""The special functions of the language, and constructors that never compute a huge exact value.
+
+To add a function: give it a row in `FUNCTIONS`, and a value in `numeric/special.py` unless mpmath has it by name.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import sympy as sp
+from sympy import Expr
+
+from .nodes import ONE, ZERO, Call, Cases, Compare, Group, Plus, Times, bound_variable, branch_of, free, switch_of
+
+_EXACT_BITS = 40  # numbers longer than this stay as powers
+_EXACT_ARGUMENT = 12  # and gamma functions beyond this stay as calls
+
+
+@dataclass(frozen=True)
+class Function:
+    arity: int
+    to_sympy: Callable[..., Expr]
+    slope: Callable[..., Expr] | None = None  # the derivative in the last argument
+
+
+def call(name: str, *operands: Any) -> Expr:
+    """The function at these operands, evaluated where that gives a short exact number."""
+    node = Call(name, *operands)
+    if not all(a.is_Number for a in node.operands):
+        return node
+    if (switch := switch_of(node)) is not None:
+        return branch_of(node, int(sp.sign(switch)))
+    small = all(a.is_Rational and abs(a) <= _EXACT_ARGUMENT and a.q <= 2 for a in node.operands)
+    if name in ("floor", "ceiling") or (small and name not in ("betainc", "hyp1f1", "hyp2f1")):
+        value = FUNCTIONS[name].to_sympy(*node.operands)
+        value = sp.expand_func(value) if name == "beta" else value
+        if value.is_finite and not value.atoms(sp.Function) and not value.has(sp.EulerGamma, sp.I):
+            return value
+    return node
+
+
+def gamma(argument: Expr) -> Expr:
+    return call("gamma", argument)
+
+
+def power(base: Expr, exponent: Expr) -> Expr:
+    """base^exponent, left as a power where the exact number would be long."""
+    if exponent.is_Rational and abs(exponent) != 1:
+        coefficient, rest = base.as_coeff_Mul()
+        bits = max(abs(coefficient.p), coefficient.q).bit_length() if coefficient.is_Rational else 0
+        is_long = bits * abs(exponent) > _EXACT_BITS and (abs(exponent) > 4 or exponent.q > 2)
+        if (bits > 1 and (is_long or exponent.q > 4)) or (rest is not ONE and rest.is_number and abs(exponent) > 64):
+            return sp.Pow(Group(base), exponent)
+    return sp.Pow(base, exponent)
+
+
+def rebuild(expr: Expr, args: list[Expr]) -> Expr:
+    """A node like `expr`, with other arguments."""
+    if expr.is_Pow:
+        return power(*args)
+    if isinstance(expr, Call):
+        return call(expr.name, *args[1:])
+    if isinstance(expr, Cases) and args[0].slack.is_Number:
+        return branch_of(Cases(*args), int(sp.sign(args[0].slack)))
+    return expr.func(*args)
+
+
+def substitute(expr: Expr, replacements: Mapping[Expr, Expr]) -> Expr:
+    """Replace whole subexpressions, leaving bound variables alone."""
+    if expr in replacements:
+        return replacements[expr]
+    inner = replacements
+    if (variable := bound_variable(expr)) is not None:
+        inner = {old: new for old, new in replacements.items() if variable not in free(old)}
+    args = [substitute(arg, inner if index < 2 else replacements) for index, arg in enumerate(expr.args)]
+    return expr if all(new is old for new, old in zip(args, expr.args, strict=True)) else rebuild(expr, args)
+
+
+@sp.cacheit
+def ungroup(expr: Expr) -> Expr:
+    """The same value without the nodes that only hold a layout."""
+    args = [ungroup(arg) for arg in expr.args]
+    if isinstance(expr, Group | Times):
+        return sp.Mul(*args)
+    if isinstance(expr, Plus):
+        return sp.Add(*args)
+    return expr if all(new is old for new, old in zip(args, expr.args, strict=True)) else rebuild(expr, args)
+
+
+def _normal_density(z: Expr) -> Expr:
+    return sp.exp(-(z**2) / 2) / sp.sqrt(2 * sp.pi)
+
+
+def _guarded(function: Callable[..., Expr]) -> Callable[..., Expr]:
+    """SymPy's function, unevaluated at large numbers, where it would compute a factorial."""
+    return lambda *args: function(*args, evaluate=not any(a.is_Number and abs(a) > 200 for a in args))
+
+
+def _hyper(upper: int) -> Callable[..., Expr]:
+    return lambda *args: sp.hyper(args[:upper], args[upper:-1], args[-1])
+
+
+FUNCTIONS: dict[str, Function] = {
+    "abs": Function(1, sp.Abs),
+    "max": Function(2, sp.Max),
+    "min": Function(2, sp.Min),
+    "floor": Function(1, sp.floor, lambda z: ZERO),
+    "ceiling": Function(1, sp.ceiling, lambda z: ZERO),
+    "sin": Function(1, sp.sin, lambda z: call("cos", z)),
+    "cos": Function(1, sp.cos, lambda z: -call("sin", z)),
+    "tan": Function(1, sp.tan, lambda z: call("cos", z) ** -2),
+    "cot": Function(1, sp.cot, lambda z: -(call("sin", z) ** -2)),
+    "asin": Function(1, sp.asin, lambda z: 1 / sp.sqrt(1 - z**2)),
+    "acos": Function(1, sp.acos, lambda z: -1 / sp.sqrt(1 - z**2)),
+    "atan": Function(1, sp.atan, lambda z: 1 / (1 + z**2)),
+    "sinh": Function(1, sp.sinh, lambda z: call("cosh", z)),
+    "cosh": Function(1, sp.cosh, lambda z: call("sinh", z)),
+    "tanh": Function(1, sp.tanh, lambda z: call("cosh", z) ** -2),
+    "coth": Function(1, sp.coth, lambda z: -(call("sinh", z) ** -2)),
+    "asinh": Function(1, sp.asinh, lambda z: 1 / sp.sqrt(1 + z**2)),
+    "acosh": Function(1, sp.acosh, lambda z: 1 / sp.sqrt(z**2 - 1)),
+    "atanh": Function(1, sp.atanh, lambda z: 1 / (1 - z**2)),
+    "gamma": Function(1, _guarded(sp.gamma), lambda z: gamma(z) * call("digamma", z)),
+    "factorial": Function(1, _guarded(sp.factorial), lambda z: call("factorial", z) * call("digamma", z + 1)),
+    "beta": Function(2, _guarded(sp.beta)),
+    "binomial": Function(2, _guarded(sp.binomial)),
+    "digamma": Function(1, lambda z: _guarded(sp.polygamma)(ZERO, z), lambda z: call("polygamma", 1, z)),
+    "polygamma": Function(2, _guarded(sp.polygamma), lambda k, z: call("polygamma", k + 1, z)),
+    "erf": Function(1, sp.erf, lambda z: 2 * sp.exp(-(z**2)) / sp.sqrt(sp.pi)),
+    "erfc": Function(1, sp.erfc, lambda z: -2 * sp.exp(-(z**2)) / sp.sqrt(sp.pi)),
+    "erfinv": Function(1, sp.erfinv, lambda z: sp.sqrt(sp.pi) * sp.exp(call("erfinv", z) ** 2) / 2),
+    "normal_cdf": Function(1, lambda z: sp.erfc(-z / sp.sqrt(2)) / 2, _normal_density),
+    "normal_quantile": Function(
+        1, lambda q: sp.sqrt(2) * sp.erfinv(2 * q - 1), lambda q: 1 / _normal_density(call("normal_quantile", q))
+    ),
+    "lowergamma": Function(2, _guarded(sp.lowergamma), lambda a, z: z ** (a - 1) * sp.exp(-z)),
+    "uppergamma": Function(2, _guarded(sp.uppergamma), lambda a, z: -(z ** (a - 1)) * sp.exp(-z)),
+    "betainc": Function(4, sp.betainc, lambda a, b, lower, z: z ** (a - 1) * (1 - z) ** (b - 1)),
+    "besselk": Function(2, sp.besselk, lambda v, z: -(call("besselk", v - 1, z) + call("besselk", v + 1, z)) / 2),
+    "zeta": Function(2, _guarded(sp.zeta), lambda s, a: -s * call("zeta", s + 1, a)),
+    "hyp1f1": Function(3, _hyper(1), lambda a, b, z: a / b * call("hyp1f1", a + 1, b + 1, z)),
+    "hyp2f1": Function(4, _hyper(2), lambda a, b, c, z: a * b / c * call("hyp2f1", a + 1, b + 1, c + 1, z)),
+}
+
+
+def in_gammas(expr: Call) -> Expr:
+    """A factorial, binomial coefficient or beta function, written with the gamma function."""
+    a, b = expr.operands[0], expr.operands[-1]
+    if expr.name == "factorial":
+        return gamma(a + 1)
+    if expr.name == "beta":
+        return gamma(a) * gamma(b) / gamma(a + b)
+    return gamma(a + 1) / (gamma(b + 1) * gamma(a - b + 1))
+
+
+def indicator(condition: Compare) -> Expr:
+    return Cases(condition, ONE, ZERO)

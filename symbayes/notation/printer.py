@@ -1,0 +1,301 @@
+"""Textbook layout of an expression. Subclasses say how each piece is spelt."""
+
+from __future__ import annotations
+
+import decimal
+import re
+from dataclasses import dataclass
+from typing import ClassVar
+
+import sympy as sp
+from mpmath.libmp import to_str
+from sympy import Expr, Symbol
+
+from .nodes import (
+    ONE,
+    Accumulation,
+    Call,
+    Cdf,
+    Density,
+    Derivative,
+    Expectation,
+    Group,
+    LimitAtZero,
+    OverSample,
+    Plus,
+    Risk,
+    Times,
+    free,
+    is_call,
+)
+
+SUM, PRODUCT, POWER, ATOM = range(4)
+SHOWN_DIGITS = 10
+GREEK = dict(
+    zip(
+        re.findall(
+            r"\w+",
+            "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi rho sigma tau upsilon phi chi "
+            "psi omega Gamma Delta Theta Lambda Xi Sigma Phi Psi Omega eps lam",
+        ),
+        "αβγδεζηθικλμνξρστυφχψωΓΔΘΛΞΣΦΨΩελ",
+        strict=True,
+    )
+)
+_OPERATORS = (Accumulation, OverSample, Derivative, LimitAtZero)  # they reach as far right as they can
+_GAMMA_LIKE = ("gamma", "beta", "factorial", "abs")
+
+
+@dataclass(frozen=True)
+class Letters:
+    """The roles of a problem's symbols, which decide the order of terms and how p, E and ρ are written."""
+
+    parameter: Symbol | None = None
+    estimate: Symbol | None = None
+    observation: Symbol | None = None
+    size: Expr = ONE
+    given: Symbol | None = None  # what the posterior is conditional on
+    order: tuple[Symbol, ...] = ()
+    density: str = "p"
+    cdf: str = "F"
+    risk: str = "rho"
+    index: str = "i"
+    prefers_decimals: bool = False  # the user wrote numbers with a point
+
+
+def split_name(name: str) -> tuple[str, str, bool]:
+    """A symbol's stem, its subscript, and whether it wears a hat."""
+    has_hat = name.endswith("_hat")
+    stem, _, subscript = name.removesuffix("_hat").partition("_")
+    if not subscript and (numbered := re.fullmatch(r"(\D+)(\d+)", stem)):
+        stem, subscript = numbered.groups()
+    return (stem, subscript, has_hat) if stem else (name, "", False)
+
+
+def is_negative(expr: Expr) -> bool:
+    """Whether the expression is written with a leading minus sign."""
+    if isinstance(expr, Times):
+        return is_negative(expr.args[0])
+    coefficient = expr.args[0] if expr.is_Mul else expr
+    return bool(coefficient.is_Number and coefficient < 0)
+
+
+def without_sign(expr: Expr) -> Expr:
+    if not isinstance(expr, Times):
+        return -expr
+    first = without_sign(expr.args[0])
+    return Times(*expr.args[1:]) if first is ONE and len(expr.args) > 1 else Times(first, *expr.args[1:])
+
+
+class Printer:
+    """Term order, fractions and brackets. A node of class `Foo` is written by the method `foo`."""
+
+    minus: ClassVar[str] = "-"
+    relations: ClassVar[dict[str, str]] = {}
+
+    def __init__(self, letters: Letters | None = None) -> None:
+        self.letters = letters or Letters()
+        self._ranks = {symbol: rank for rank, symbol in enumerate(self.letters.order)}
+
+    def __call__(self, expr: Expr) -> str:
+        if expr.is_Symbol:
+            return self.symbol(expr)
+        if expr.is_Add or isinstance(expr, Plus):
+            return " ".join(self.signed_terms(expr))
+        if expr.is_Mul or (expr.is_Pow and self._goes_below(expr)) or (expr.is_Number and expr < 0):
+            return self._product(expr)
+        if expr.is_Number or expr.is_NumberSymbol:
+            return self.number(expr)
+        if expr.is_Pow:
+            return self._power(expr)
+        method = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", type(expr).__name__).lower()
+        return str(getattr(self, method)(*expr.args))
+
+    # What subclasses spell
+
+    def symbol(self, symbol: Symbol) -> str:
+        raise NotImplementedError
+
+    def number(self, number: Expr) -> str:
+        raise NotImplementedError
+
+    def brackets(self, text: str) -> str:
+        return f"({text})"
+
+    def join(self, factors: list[str]) -> str:
+        raise NotImplementedError
+
+    def raised(self, base: Expr, exponent: Expr) -> str:
+        raise NotImplementedError
+
+    def square_root(self, radicand: Expr) -> str:
+        raise NotImplementedError
+
+    def fraction(self, above: list[Expr], below: list[Expr]) -> str:
+        bottom = self.factors(below)
+        is_compound = len(below) > 1 or PRODUCT <= self.precedence(below[0]) < POWER
+        return f"{self.factors(above) if above else 1}/{self.brackets(bottom) if is_compound else bottom}"
+
+    def trails_fraction(self, factor: Expr, below: list[Expr]) -> bool:
+        """Whether a factor stands after the fraction instead of on top of it."""
+        if isinstance(factor, (*_OPERATORS, Expectation, Density, Cdf, Risk, sp.log)):
+            return not any(isinstance(other, type(factor)) for other in below)
+        if isinstance(factor, Call):
+            return factor.name not in _GAMMA_LIKE and not any(is_call(other, factor.name) for other in below)
+        moving = {self.letters.parameter, self.letters.observation}
+        if isinstance(factor, sp.exp):
+            return not any(is_call(other, "factorial") for other in below)
+        is_kernel = factor.is_Pow and not factor.exp.is_Number and free(factor.base) & moving
+        return bool(is_kernel) and not any(free(other) & moving for other in below)
+
+    # Layout
+
+    def as_decimal(self, number: Expr) -> str | None:
+        """A Float to a readable length, or a fraction that the user would have written with a point."""
+        if number.is_Float:
+            return to_str(number._mpf_, SHOWN_DIGITS, min_fixed=-6, max_fixed=SHOWN_DIGITS).removesuffix(".0")
+        if self.letters.prefers_decimals and number.is_Rational and number.q % 5 == 0 and 10**24 % number.q == 0:
+            return format(decimal.Context(prec=999).divide(number.p, number.q), "f")
+        return None
+
+    def precedence(self, expr: Expr) -> int:
+        if isinstance(expr, Group) or (isinstance(expr, Times) and len(expr.args) == 1):
+            return self.precedence(expr.args[0])
+        if expr.is_Add or isinstance(expr, Plus) or is_negative(expr):
+            return SUM
+        if expr.is_Mul or isinstance(expr, (Times, *_OPERATORS)) or (expr.is_Rational and not expr.is_Integer):
+            return ATOM if self.as_decimal(expr) else PRODUCT
+        if expr.is_Pow:
+            return PRODUCT if self._goes_below(expr) else POWER
+        return POWER if isinstance(expr, sp.exp | sp.log) or is_call(expr, "factorial") else ATOM
+
+    def at_least(self, level: int, expr: Expr) -> str:
+        text = self(expr)
+        return text if self.precedence(expr) >= level else self.brackets(text)
+
+    def factors(self, factors: list[Expr]) -> str:
+        return self.join(self.factor_texts(factors))
+
+    def factor_texts(self, factors: list[Expr]) -> list[str]:
+        return [
+            self.brackets(self(factor))
+            if isinstance(factor, OverSample | Derivative) and index + 1 < len(factors)
+            else self.at_least(PRODUCT, factor)
+            for index, factor in enumerate(factors)
+        ]
+
+    def signed_terms(self, expr: Expr) -> list[str]:
+        """The terms of a sum in reading order, each after the first with its sign."""
+        texts: list[str] = []
+        for term in expr.args if isinstance(expr, Plus) else self._ordered_terms(expr):
+            if not texts:
+                texts.append(self(term))
+            elif is_negative(term):
+                texts.append(f"{self.minus} {self.at_least(PRODUCT, without_sign(term))}")
+            else:
+                texts.append(f"+ {self.at_least(PRODUCT, term)}")
+        return texts
+
+    def _ordered_terms(self, expr: Expr) -> list[Expr]:
+        terms = sorted(expr.args, key=lambda term: (is_negative(term), not free(term), self._rank(term)))
+        if len(terms) == 2 and terms[1] is ONE and _is_quotient_or_power(terms[0]):
+            return terms[::-1]  # 1 + c/β, but α + 1
+        if len(terms) > 2 and not is_negative(terms[0]):
+            return sorted(terms, key=lambda term: bool(term.is_Number))
+        return terms
+
+    def _rank(self, expr: Expr) -> tuple[list[int], str]:
+        ranks = sorted(self._ranks.get(symbol, len(self._ranks)) for symbol in free(expr))
+        late = [2 * len(self._ranks) + 1] if isinstance(expr, OverSample) else []
+        return late + ranks, _structure(expr)
+
+    def _factor_order(self, factor: Expr) -> tuple[int, tuple[list[int], str]]:
+        base = factor.base if factor.is_Pow else factor
+        variables = free(factor) & {self.letters.parameter, self.letters.estimate, self.letters.observation}
+        if factor.is_number:
+            kind = 0 if factor.is_Number else 1
+        elif isinstance(base, (*_OPERATORS, Expectation, Density, Cdf, Risk)):
+            kind = 9
+        elif isinstance(base, sp.exp | sp.log) or (isinstance(base, Call) and base.name not in _GAMMA_LIKE):
+            kind = 3 if is_call(base, "binomial") else 7 + isinstance(base, sp.log | Call)
+        elif variables:
+            kind = 5 + (not base.is_Symbol)
+        else:
+            kind = 2 if base.is_Symbol else 4
+        rank = self._rank(base)
+        return kind, ([-1], "") if factor == self.letters.size else rank
+
+    def _goes_below(self, factor: Expr) -> bool:
+        """Negative powers form the denominator, except the powers of a kernel, such as θ^(−n)."""
+        exponent = factor.exp
+        if exponent.is_Number:
+            return bool(exponent < 0)
+        if self.letters.parameter in free(factor) or self.letters.observation in free(factor.base):
+            return False
+        return all(is_negative(term) for term in sp.Add.make_args(exponent))
+
+    def _product(self, expr: Expr) -> str:
+        coefficient, rest = expr.as_coeff_Mul()
+        sign = self.minus if coefficient < 0 else ""
+        coefficient = abs(coefficient)
+        is_fraction = coefficient.is_Rational and not self.as_decimal(coefficient)
+        top, bottom = map(sp.Integer, (coefficient.p, coefficient.q)) if is_fraction else (coefficient, ONE)
+        above, below = [top] * (top != 1), [bottom] * (bottom != 1)
+        for factor in sorted(sp.Mul.make_args(rest) if rest is not ONE else (), key=self._factor_order):
+            if factor.is_Pow and self._goes_below(factor):
+                below.append(factor.base if factor.exp == -1 else sp.Pow(factor.base, -factor.exp, evaluate=False))
+            else:
+                above.append(factor)
+        above, below = _under_one_root(above), _under_one_root(below)
+        if not below:
+            return sign + (self.factors(above) if above else "1")
+        trailing = [factor for factor in above if self.trails_fraction(factor, below)]
+        head = self.fraction([factor for factor in above if factor not in trailing], below)
+        return sign + (self.join([self.before_factor(head), *self.factor_texts(trailing)]) if trailing else head)
+
+    def before_factor(self, fraction: str) -> str:
+        return self.brackets(fraction)
+
+    def _power(self, expr: Expr) -> str:
+        return self.square_root(expr.base) if expr.exp == sp.S.Half else self.raised(expr.base, expr.exp)
+
+    def group(self, inner: Expr) -> str:
+        return self(inner)
+
+    def times(self, *factors: Expr) -> str:
+        if is_negative(factors[0]):
+            return self.minus + self.at_least(PRODUCT, without_sign(Times(*factors)))
+        return self.factors(list(factors))
+
+    def decimal(self, text: Expr) -> str:
+        return str(text.name)
+
+    def compare(self, lhs: Expr, op: Expr, rhs: Expr) -> str:
+        return f"{self(lhs)} {self.relations.get(op.name, op.name)} {self(rhs)}"
+
+    def listed(self, items: tuple[Expr, ...]) -> str:
+        return ", ".join(map(self, items))
+
+    def interval(self, lower: Expr, upper: Expr, brackets: Expr) -> str:
+        return f"{brackets.name[0]}{self.listed((lower, upper))}{brackets.name[1]}"
+
+
+def _is_quotient_or_power(term: Expr) -> bool:
+    return any(factor.is_Pow or isinstance(factor, sp.exp) for factor in sp.Mul.make_args(term))
+
+
+def _under_one_root(factors: list[Expr]) -> list[Expr]:
+    """√a √b as √(ab)."""
+    roots = [factor for factor in factors if factor.is_Pow and factor.exp == sp.S.Half]
+    if len(roots) < 2:
+        return factors
+    joined = sp.Pow(Times(*(root.base for root in roots)), sp.S.Half, evaluate=False)
+    return [joined if factor is roots[0] else factor for factor in factors if factor not in roots[1:]]
+
+
+@sp.cacheit
+def _structure(expr: Expr) -> str:
+    """A cheap key that makes the order of equally ranked terms the same on every run."""
+    if not expr.args:
+        return str(getattr(expr, "name", None) or (expr.p if expr.is_Rational else type(expr).__name__))
+    return f"~{type(expr).__name__}({','.join(map(_structure, expr.args))})"

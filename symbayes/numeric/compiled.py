@@ -1,0 +1,220 @@
+"""An expression as a fast function of one variable, with everything else worked out once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import sympy as sp
+from sympy import Expr, Symbol
+
+from ..notation.nodes import Density, Group, Plus, SampleProduct, SampleSum, Times, branch_of, free, is_call, switch_of
+from . import special
+from .context import Real, Undefined, sign
+from .quadrature import Abscissa, Integrand, Span
+
+if TYPE_CHECKING:
+    from .scope import Scope
+
+Compiled = Any  # an Integrand, or a Real where the expression is constant
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where a function will be used. With a `probe`, the branches that hold there are used on the whole span."""
+
+    variable: Symbol
+    span: Span
+    probe: Real | None = None
+    judge: Scope | None = None  # chooses the branches, if not the scope that gives the values
+
+
+def as_function(compiled: Compiled) -> Integrand:
+    return compiled if callable(compiled) else lambda point: compiled
+
+
+def compile_expr(expr: Expr, scope: Scope, site: Site) -> Compiled:
+    if site.variable not in free(expr):
+        return scope.value(expr)
+    if expr.is_Symbol:
+        return lambda point: point.x
+    if isinstance(expr, Group):
+        return compile_expr(expr.args[0], scope, site)
+    if expr.is_Add or isinstance(expr, Plus):
+        return _distance_to_end(expr, scope, site) or _sum([compile_expr(a, scope, site) for a in expr.args], scope)
+    if expr.is_Mul or isinstance(expr, Times):
+        return _product([compile_expr(arg, scope, site) for arg in expr.args], scope)
+    if switch_of(expr) is not None and site.probe is not None:
+        return compile_expr(_active_branch(expr, scope, site), scope, site)
+    if (switch := switch_of(expr)) is not None:
+        return _choice(expr, switch, scope, site)
+    if isinstance(expr, Density) and expr.args[0] == site.variable:
+        return scope.posterior.density_function(replace(site, judge=None))
+    if isinstance(expr, SampleSum):
+        terms = ((count, compile_expr(expr.args[0], row, site)) for row, count in scope.observations(expr.args[1]))
+        return _sum([_product([scope.mp.mpf(count), term], scope) for count, term in terms], scope)
+    if isinstance(expr, sp.log):
+        return _logarithm(expr.args[0], scope, site)
+    if expr.is_Pow and not expr.exp.is_Integer and site.variable not in free(expr.exp):
+        mp, exponent = scope.mp, scope.value(expr.exp)
+        if not mp.isint(2 * exponent):
+            log_base = as_function(_logarithm(expr.base, scope, site))
+            return lambda point: special.exp(mp, exponent * log_base(point))
+    if expr.is_Pow and expr.exp.is_Integer:
+        return _integer_power(as_function(compile_expr(expr.base, scope, site)), int(expr.exp))
+    if operation := special.operation(scope.mp, expr):
+        apply, operands = operation[0], [as_function(compile_expr(arg, scope, site)) for arg in operation[1]]
+        return lambda point: apply(*[operand(point) for operand in operands])
+    return lambda point: scope.bind(site.variable, point.x).value(expr)
+
+
+def _active_branch(expr: Expr, scope: Scope, site: Site) -> Expr:
+    at_probe = (site.judge or scope).bind(site.variable, site.probe)
+    return branch_of(expr, sign(at_probe.value(switch_of(expr))))
+
+
+def _choice(expr: Expr, switch: Expr, scope: Scope, site: Site) -> Integrand:
+    """A piecewise node that chooses its branch at every point. A switch within rounding error of 0 is 0."""
+    terms = [as_function(compile_expr(term, scope, site)) for term in sp.Add.make_args(switch)]
+    branches = {s: as_function(compile_expr(branch_of(expr, s), scope, site)) for s in (-1, 0, 1)}
+    return lambda point: branches[sign(scope.add([term(point) for term in terms]))](point)
+
+
+def _integer_power(base: Integrand, exponent: int) -> Integrand:
+    def raised(point: Abscissa) -> Real:
+        try:
+            return base(point) ** exponent
+        except ZeroDivisionError:
+            raise Undefined("a division by zero") from None
+
+    return raised
+
+
+def _sum(terms: list[Compiled], scope: Scope) -> Compiled:
+    moving = [term for term in terms if callable(term)]
+    constant = scope.mp.fsum(term for term in terms if not callable(term))
+    if not moving:
+        return constant
+    if len(moving) > 2:
+        fsum = scope.mp.fsum
+        return lambda point: fsum([constant, *[term(point) for term in moving]])
+    first, last = moving[0], moving[-1]
+    both = first if len(moving) == 1 else lambda point: first(point) + last(point)
+    return (lambda point: constant + both(point)) if constant else both
+
+
+def _product(factors: list[Compiled], scope: Scope) -> Compiled:
+    moving = [factor for factor in factors if callable(factor)]
+    constant = scope.mp.fprod(factor for factor in factors if not callable(factor))
+    if not moving or not constant:
+        return constant
+
+    def product(point: Abscissa) -> Real:
+        value = moving[0](point)
+        for factor in moving[1:]:
+            value *= factor(point)
+        return value
+
+    variable_part = moving[0] if len(moving) == 1 else product
+    return variable_part if constant == 1 else lambda point: constant * variable_part(point)
+
+
+def linear_parts(expr: Expr, scope: Scope, variable: Symbol) -> tuple[Real, Real] | None:
+    """(a, b) where `expr` is written as a + b·variable."""
+    intercept = slope = scope.mp.zero
+    for term in sp.Add.make_args(expr):
+        factors = sp.Mul.make_args(term)
+        moving = [factor for factor in factors if variable in free(factor)]
+        if not moving:
+            intercept += scope.value(term)
+        elif moving == [variable]:
+            slope += scope.mp.fprod(scope.value(factor) for factor in factors if factor != variable)
+        else:
+            return None
+    return intercept, slope
+
+
+def _distance_to_end(expr: Expr, scope: Scope, site: Site) -> Integrand | None:
+    """A linear expression that vanishes at an end, such as 1 − θ, is a multiple of the distance to that end."""
+    if not expr.is_Add or (line := linear_parts(expr, scope, site.variable)) is None:
+        return None
+    (intercept, slope), span = line, site.span
+    if span.has_lower and not scope.add([intercept, slope * span.lower]):
+        return lambda point: slope * point.below
+    if span.has_upper and not scope.add([intercept, slope * span.upper]):
+        falling = -slope
+        return lambda point: falling * point.above
+    return None
+
+
+def _logarithm(argument: Expr, scope: Scope, site: Site, of_size: bool = False) -> Compiled:
+    """log(argument), or log|argument|. It is kept on each node where nothing else can change it."""
+    mp, inner = scope.mp, compile_expr(argument, scope, site)
+    if not callable(inner):
+        return special.log(mp, abs(inner) if of_size else inner)
+    if free(argument) != {site.variable} or site.probe is None:
+        return lambda point: special.log(mp, abs(inner(point)) if of_size else inner(point))
+
+    def logarithm(point: Abscissa) -> Real:
+        if (known := point.memo.get(argument)) is None:
+            value = inner(point)
+            if of_size and value < 0:
+                return mp.ln(-value)
+            known = point.memo[argument] = special.log(mp, value)
+        return known
+
+    return logarithm
+
+
+def compile_log(expr: Expr, scope: Scope, site: Site) -> Compiled:
+    """log|expr| as Σ coefficient × term, with like terms merged: a product over the sample costs one factor's time."""
+    mp = scope.mp
+    terms: dict[Any, list[Any]] = {}
+    constants = []
+
+    def add(kind: str, part: Expr, weight: Real, within: Scope) -> None:
+        key = (kind, part, id(within) if free(part) & within.bound - scope.bound else None)
+        if key not in terms:
+            compiled = _logarithm(part, within, site, True) if kind == "log" else compile_expr(part, within, site)
+            terms[key] = [mp.zero, as_function(compiled), within]
+        terms[key][0] += weight
+
+    def linear(part: Expr, weight: Real, within: Scope) -> None:
+        moving = [arg for arg in part.args if site.variable in free(arg)]
+        if site.variable not in free(part):
+            constants.append(weight * within.value(part))
+        elif part.is_Add and not _distance_to_end(part, within, site):
+            for term in part.args:
+                linear(term, weight, within)
+        elif part.is_Mul and len(moving) == 1:
+            fixed = (within.value(arg) for arg in part.args if arg is not moving[0])
+            linear(moving[0], weight * mp.fprod(fixed), within)
+        else:
+            add("plain", part, weight, within)
+
+    def logarithmic(part: Expr, weight: Real, within: Scope) -> None:
+        if not weight:
+            return
+        if isinstance(part, sp.exp):
+            linear(part.args[0], weight, within)
+        elif site.variable not in free(part):
+            constants.append(weight * mp.ln(abs(within.value(part))))
+        elif part.is_Mul or isinstance(part, Times | Group) or is_call(part, "abs"):
+            for factor in getattr(part, "operands", part.args):
+                logarithmic(factor, weight, within)
+        elif part.is_Pow and site.variable not in free(part.exp):
+            logarithmic(part.base, weight * within.value(part.exp), within)
+        elif isinstance(part, SampleProduct):
+            for row, count in within.observations(part.args[1]):
+                logarithmic(part.args[0], weight * count, row)
+        elif switch_of(part) is not None and site.probe is not None:
+            logarithmic(_active_branch(part, within, site), weight, within)
+        else:
+            add("log", part, weight, within)
+
+    logarithmic(expr, mp.one, scope)
+    constant = mp.fsum(constants)
+    pairs = [(weight, function) for weight, function, _ in terms.values() if weight]
+    if not pairs or constant == mp.ninf:
+        return constant
+    return lambda point: mp.fdot([(constant, mp.one), *[(weight, function(point)) for weight, function in pairs]])

@@ -1,0 +1,183 @@
+"""Integrals and series of expressions, and their derivatives in a parameter."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from sympy import Expr, Symbol
+
+from ..notation.derivative import derivative
+from ..notation.nodes import Accumulation, Density, Series, Times, free
+from .compiled import Site, as_function, compile_expr, compile_log
+from .context import Divergent, NotConverged, NumericError, Real, Undefined
+from .pieces import cuts, landmarks
+from .quadrature import Grid, Integrand, Span, fit, gauss
+
+if TYPE_CHECKING:
+    from .scope import Scope
+
+_MAX_TERMS = 200_000
+
+
+def accumulate(node: Accumulation, scope: Scope) -> Real:
+    """The value of an integral or series; exactly 0 where its parts cancel to within the error."""
+    integrand, variable = node.args[:2]
+    lower, upper = map(scope.value, node.args[2:])
+    if isinstance(node, Series):
+        results = [_series(integrand, scope, variable, scope.mp.ceil(lower), scope.mp.floor(upper))]
+    elif lower > upper:
+        return -accumulate(node.func(integrand, variable, *node.args[:1:-1]), scope)
+    else:
+        ends = cuts(integrand, scope, variable, lower, upper) if lower < upper else []
+        results = [_smooth_piece(integrand, scope, variable, Span(scope.mp, a, b)) for a, b in pairwise(ends)]
+    total, size = (scope.mp.fsum(result[i] for result in results) for i in (0, 1))
+    return total if abs(total) > size * scope.tolerance else scope.mp.zero
+
+
+def on_grids(f: Integrand, grids: list[Grid], scope: Scope) -> tuple[Real, Real]:
+    results = [grid.integrate(f, scope.digits) for grid in grids]
+    return scope.mp.fsum(value for value, _ in results), scope.mp.fsum(size for _, size in results)
+
+
+def _smooth_piece(integrand: Expr, scope: Scope, variable: Symbol, span: Span) -> tuple[Real, Real]:
+    """Try the posterior's nodes, on which its density is already known, before fitting new ones."""
+    probe = span.at(0)
+    site = Site(variable, span, probe)
+    f = compile_expr(integrand, scope, site)
+    if not callable(f) and not f:
+        return f, f
+    if scope.has_posterior(variable):
+        try:
+            if nearby := scope.posterior.fitted_near(span):
+                shifted = as_function(compile_expr(integrand, scope, Site(variable, nearby, probe)))
+                return _with_slivers(shifted, scope, span, nearby)
+        except NumericError:
+            pass  # the integrand is not smooth past the end, so the span needs nodes of its own
+        try:
+            if grids := scope.posterior.grids(span):
+                return on_grids(as_function(f), grids, scope)
+        except (NotConverged, Divergent):
+            pass  # the integrand lives somewhere else than the posterior does
+    log_size = as_function(compile_log(integrand, scope, site))
+    return on_grids(as_function(f), fit(log_size, span, landmarks(integrand, scope, variable)), scope)
+
+
+def _with_slivers(f: Integrand, scope: Scope, span: Span, nearby: Span) -> tuple[Real, Real]:
+    total, size = on_grids(f, scope.posterior.grids(nearby), scope)
+    for start, end in ((span.lower, nearby.lower), (nearby.upper, span.upper)):
+        if start != end:
+            value, gap = gauss(f, nearby, start, end)
+            if gap > size * scope.tolerance and gap**2 > abs(value) * size * scope.tolerance:
+                raise NotConverged("the integrand is not smooth at the end")
+            total += value
+    return total, size
+
+
+def _series(term: Expr, scope: Scope, variable: Symbol, first: Real, last: Real) -> tuple[Real, Real]:
+    posterior = scope.posterior
+    f = as_function(compile_expr(term, scope, Site(variable, posterior.lattice)))
+    if Density(variable) in (term, *term.args):
+        first, last = max(first, posterior.lower), min(last, posterior.upper)
+    return summed(lambda k: f(posterior.atom(k)), scope, first, last, posterior.bulk(scope.digits))
+
+
+def summed(term: Integrand, scope: Scope, first: Real, last: Real, bulk: tuple[int, int]) -> tuple[Real, Real]:
+    """Σ term(k) and Σ|term(k)|: all of the bulk, and the tails until they are negligible."""
+    mp = scope.mp
+    if first > last:
+        return mp.zero, mp.zero
+    start, stop = (int(min(max(end, first), last)) for end in bulk)
+    terms = [term(k) for k in range(start, stop + 1)]
+    size = mp.fsum(terms, absolute=True)
+    for k, side in ((start - 1, -1), (stop + 1, 1)):
+        far = k + side * 10**9
+        if first <= far <= last and abs(term(far)) * 10**9 > size > 0:
+            raise Divergent("the terms of the series do not fall away")
+        quiet = 0
+        while first <= k <= last and quiet < 3:
+            terms.append(term(k))
+            size += abs(terms[-1])
+            quiet = quiet + 1 if abs(terms[-1]) * len(terms) <= size * scope.tolerance else 0
+            k += side
+            if len(terms) > _MAX_TERMS:
+                raise NotConverged("the series converges too slowly")
+    if not mp.isfinite(size):
+        raise Divergent("a term of the series is infinite")
+    return mp.fsum(terms), size
+
+
+def _stencil(order: int, scope: Scope, variable: Symbol) -> Iterator[tuple[Real, Scope]]:
+    """The weights and places of a central difference with a step far below the digits in use."""
+    mp, centre = scope.mp, scope.value(variable)
+    step = (abs(centre) or 1) * mp.mpf(10) ** -(scope.precise_digits + 12)
+    for j in range(order + 1):
+        weight = (-1) ** j * mp.binomial(order, j) / (2 * step) ** order
+        yield weight, scope.bind(variable, centre + (order - 2 * j) * step, remember=False)
+
+
+def difference_quotient(expr: Expr, scope: Scope, variable: Symbol, order: int) -> Real:
+    """A derivative of an expression without integrals, from its definition."""
+    with scope.mp.extradps(order * (scope.precise_digits + 14)):
+        return scope.add([weight * there.value(expr) for weight, there in _stencil(order, scope, variable)])
+
+
+def accumulation_derivative(node: Accumulation, scope: Scope, parameter: Symbol, order: int) -> Real:
+    """The derivative of an integral or series in a parameter.
+
+    The difference quotient is split in two. Away from the points that move with the parameter it is the integral of
+    the integrand's derivative. The slivers that those points sweep are measured directly, so nothing is assumed about
+    Leibniz's boundary terms.
+    """
+    integrand, variable = node.args[:2]
+    moving, fixed = _separated(integrand, parameter)
+    slope = moving
+    for _ in range(order):
+        slope = derivative(slope, parameter)
+    _confirm_derivative(moving, slope, scope, variable, parameter, order)
+    smooth = scope.value(node.func(Times(slope, *fixed), *node.args[1:]))
+    if isinstance(node, Series):
+        return smooth
+    with scope.mp.extradps(order * (scope.precise_digits + 14)):
+        here = scope.bind(parameter, scope.value(parameter), remember=False)
+        terms = [w * sliver for w, there in _stencil(order, scope, parameter) for sliver in _slivers(node, here, there)]
+    total = scope.mp.fsum([smooth, *terms])
+    return total if abs(total) > scope.mp.fsum(terms, absolute=True) * scope.mp.eps * 1000 else scope.mp.zero
+
+
+def _separated(integrand: Expr, parameter: Symbol) -> tuple[Expr, list[Expr]]:
+    factors = integrand.args if isinstance(integrand, Times) else (integrand,)
+    moving = [factor for factor in factors if parameter in free(factor)]
+    return (moving[0] if len(moving) == 1 else Times(*moving)), [f for f in factors if parameter not in free(f)]
+
+
+def _confirm_derivative(f: Expr, slope: Expr, scope: Scope, variable: Symbol, parameter: Symbol, order: int) -> None:
+    """Hold the symbolic derivative against the difference quotient, once for each posterior."""
+    if not scope.has_posterior(variable) or (f, order) in scope.posterior.confirmed:
+        return
+    for x in scope.posterior.quantiles((0.13, 0.91)):
+        there = scope.bind(variable, x).bind(parameter, scope.value(parameter) * 1.0371)
+        try:
+            symbolic, numeric = there.value(slope), difference_quotient(f, there, parameter, order)
+        except Undefined:
+            continue
+        if abs(symbolic - numeric) > (abs(numeric) + abs(there.value(f))) * 1e-30:
+            raise NotConverged("a symbolic derivative disagrees with the difference quotient")
+    scope.posterior.confirmed.add((f, order))
+
+
+def _slivers(node: Accumulation, here: Scope, there: Scope) -> Iterator[Real]:
+    """What the integral at `there` gains on the slivers where its branch, or its range, differs from `here`."""
+    integrand, variable = node.args[:2]
+    ranges = [(scope.value(node.args[2]), scope.value(node.args[3])) for scope in (here, there)]
+    before, after = (set(cuts(integrand, s, variable, *ends)) for s, ends in zip((here, there), ranges, strict=True))
+    for start, end in pairwise(sorted(before | after)):
+        if not end - start < max(abs(start), abs(end), 1) * here.mp.mpf(10) ** -(here.precise_digits + 2):
+            continue
+        span = Span(here.mp, start, end)
+        middle = span.point((start + end) / 2)
+        for weight, judge, (lower, upper) in ((-1, here, ranges[0]), (1, there, ranges[1])):
+            if lower < middle.x < upper:
+                f = compile_expr(integrand, there, Site(variable, span, middle.x, judge))
+                yield weight * (end - start) * as_function(f)(middle)

@@ -1,0 +1,249 @@
+"""A posterior as numbers: any non-negative weight, normalised by quadrature or by summing."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING
+
+from sympy import Expr
+
+from ..notation.nodes import parts, switch_of
+from . import special
+from .compiled import Compiled, Site, as_function, compile_log
+from .context import Divergent, NotConverged, Real, Undefined
+from .integrals import on_grids, summed
+from .pieces import cuts, landmarks
+from .quadrature import Abscissa, Grid, Integrand, Span, fit
+
+if TYPE_CHECKING:
+    from sympy import Symbol
+
+    from .scope import Scope
+
+_WHOLE_RANGE = 400  # a discrete range this short is summed in full
+_MAX_BULK = 150_000
+
+
+class Posterior:
+    def __init__(self, scope: Scope, weight: Expr, variable: Symbol, ends: tuple[Expr, Expr], is_discrete: bool):
+        self.scope, self.mp, self.weight, self.variable = scope, scope.mp, weight, variable
+        self.is_discrete = is_discrete
+        self._ends = ends
+        self.confirmed: set[tuple[Expr, int]] = set()
+        self._grids: dict[tuple[Real, Real], tuple[Span, list[Grid]]] = {}
+        self._atoms: dict[int, Abscissa] = {}
+        self._bulks: dict[int, tuple[int, int]] = {}
+
+    # The support
+
+    @cached_property
+    def _pieces(self) -> list[tuple[Span, Integrand]]:
+        """The ranges on which the weight is smooth and positive, each with the logarithm of the weight."""
+        lower, upper = map(self.scope.value, self._ends)
+        pieces = []
+        if self.is_discrete:
+            span = Span(self.mp, lower, upper)
+            pieces = [(span, as_function(compile_log(self.weight, self.scope, Site(self.variable, span))))]
+        elif lower < upper:
+            for start, end in pairwise(cuts(self.weight, self.scope, self.variable, lower, upper)):
+                span = Span(self.mp, start, end)
+                if (log_weight := self._log_weight(span)) != self.mp.ninf:
+                    pieces.append((span, as_function(log_weight)))
+        if not pieces:
+            raise Undefined("the posterior has no support")
+        return pieces
+
+    def _log_weight(self, span: Span, probe: Real | None = None) -> Compiled:
+        return compile_log(self.weight, self.scope, Site(self.variable, span, span.at(0) if probe is None else probe))
+
+    @cached_property
+    def breaks(self) -> list[Real]:
+        """The ends of the support and the kinks and jumps between them."""
+        return sorted({end for span, _ in self._pieces for end in (span.lower, span.upper)})
+
+    @cached_property
+    def lower(self) -> Real:
+        return self._first_atom(self.breaks[0], 1) if self.is_discrete else self.breaks[0]
+
+    @cached_property
+    def upper(self) -> Real:
+        return self._first_atom(self.breaks[-1], -1) if self.is_discrete else self.breaks[-1]
+
+    def _first_atom(self, end: Real, side: int) -> Real:
+        """The first integer from this end with positive mass. It is the end itself or lies at a cut."""
+        if self.mp.isinf(end) or not any(switch_of(part) is not None for part in parts(self.weight)):
+            return end
+        ends = cuts(self.weight, self.scope, self.variable, self.breaks[0], self.breaks[-1])[::side]
+        for start in (x for x in ends if self.mp.isfinite(x)):
+            nearest = int(self.mp.ceil(start) if side > 0 else self.mp.floor(start))
+            for k in (nearest, nearest + side):
+                if self._log_mass(k) > self.mp.ninf:
+                    return self.mp.mpf(k)
+        raise Undefined("the posterior has no support")
+
+    def _piece_at(self, x: Real) -> tuple[Span, Integrand] | None:
+        index = bisect_right(self._pieces, x, key=lambda piece: piece[0].lower) - 1
+        return self._pieces[index] if index >= 0 and x <= self._pieces[index][0].upper else None
+
+    # The density
+
+    def log_weight_at(self, x: Real) -> Real:
+        if self.is_discrete:
+            nearest = self.mp.nint(x)
+            is_atom = not self.scope.add([x, -nearest]) and self.breaks[0] <= nearest <= self.breaks[-1]
+            return self._log_mass(int(nearest)) if is_atom else self.mp.ninf
+        piece = self._piece_at(x)
+        return piece[1](piece[0].point(x)) if piece else self.mp.ninf
+
+    def density_at(self, x: Real) -> Real:
+        return special.exp(self.mp, self.log_weight_at(x)) / self.normaliser
+
+    def density_function(self, site: Site) -> Compiled:
+        """The density on a span, kept on each node."""
+        if site.probe is None and not self.is_discrete:
+            return lambda point: self.density_at(point.x)
+        if not self.is_discrete and self._piece_at(site.probe) is None:
+            return self.mp.zero
+        weight, normaliser = self._weight_function(site.span, site.probe), self.normaliser
+
+        def density(point: Abscissa) -> Real:
+            if (known := point.memo.get("density")) is None:
+                known = point.memo["density"] = weight(point) / normaliser
+            return known
+
+        return density
+
+    def _weight_function(self, span: Span, probe: Real | None = None) -> Integrand:
+        compiled: list[Integrand] = [self._pieces[0][1]] if self.is_discrete else []
+
+        def weight(point: Abscissa) -> Real:
+            if (known := point.memo.get("weight")) is None:
+                if not compiled:
+                    compiled.append(as_function(self._log_weight(span, probe)))
+                known = point.memo["weight"] = special.exp(self.mp, compiled[0](point))
+            return known
+
+        return weight
+
+    @cached_property
+    def normaliser(self) -> Real:
+        with self.mp.workdps(self.scope.working_digits):
+            if self.is_discrete:
+                weight, bulk = self._weight_function(self.lattice), self.bulk(self.scope.digits)
+                total = summed(lambda k: weight(self.atom(k)), self.scope, self.lower, self.upper, bulk)[0]
+            else:
+                spans = (span for span, _ in self._pieces)
+                total = self.mp.fsum(on_grids(self._weight_function(s), self.grids(s), self.scope)[0] for s in spans)
+        if not total:
+            raise Undefined("the posterior has no mass")
+        return total
+
+    # Nodes
+
+    @cached_property
+    def _landmarks(self) -> list[Real]:
+        return landmarks(self.weight, self.scope, self.variable)
+
+    def grids(self, span: Span) -> list[Grid]:
+        """Nodes fitted to the density on a span where it is smooth; none where it is 0 or has a kink."""
+        key = (span.lower, span.upper)
+        if key not in self._grids:
+            piece = self._piece_at(span.at(0))
+            if piece is None or span.lower < piece[0].lower or span.upper > piece[0].upper:
+                return []
+            self._grids[key] = span, fit(as_function(self._log_weight(span)), span, self._landmarks)
+        return self._grids[key][1]
+
+    def fitted_near(self, span: Span) -> Span | None:
+        """A span that has nodes already, and whose ends differ from this one's by a sliver."""
+        if (span.lower, span.upper) in self._grids or self.is_discrete:
+            return None
+        share = self.mp.mpf(10) ** (-self.scope.digits / 7)
+
+        def is_near(end: Real, other: Real) -> bool:
+            room = min(self.spread, span.upper - span.lower, *(abs(end - x) for x in self.breaks))
+            return bool(end == other or abs(end - other) < room * share)
+
+        fitted = [known for known, _ in self._grids.values()]
+        return next((s for s in fitted if is_near(span.lower, s.lower) and is_near(span.upper, s.upper)), None)
+
+    @property
+    def lattice(self) -> Span:
+        return self._pieces[0][0]
+
+    def atom(self, k: int) -> Abscissa:
+        if k not in self._atoms:
+            self._atoms[k] = self.lattice.point(self.mp.mpf(k))
+        return self._atoms[k]
+
+    def _log_mass(self, k: int) -> Real:
+        return self._pieces[0][1](self.atom(k))
+
+    def bulk(self, digits: int) -> tuple[int, int]:
+        """The integers outside which the mass is negligible at this many digits."""
+        if digits not in self._bulks:
+            self._bulks[digits] = self._find_bulk(digits)
+        return self._bulks[digits]
+
+    def _find_bulk(self, digits: int) -> tuple[int, int]:
+        if self.upper - self.lower <= _WHOLE_RANGE:
+            return int(self.lower), int(self.upper)
+        start = int(min(max(0, self.lower), self.upper))
+        mode = self._last(start, 1, lambda k: self._log_mass(k) > self._log_mass(k - 1))
+        mode = self._last(mode, -1, lambda k: self._log_mass(k) > self._log_mass(k + 1))
+        floor = self._log_mass(mode) - 2.31 * digits
+        first, last = (self._last(mode, side, lambda k: self._log_mass(k) > floor) for side in (-1, 1))
+        if last - first > _MAX_BULK:
+            raise NotConverged("the distribution is spread over too many values to sum")
+        return first, last
+
+    def _last(self, start: int, side: int, holds: Integrand) -> int:
+        """The last integer from `start` in one direction for which a property holds, by doubling and halving."""
+        step, is_growing = 1, True
+        while step:
+            trial = start + side * step
+            if self.lower <= trial <= self.upper and holds(trial):
+                start, step = trial, step * 2 if is_growing else step
+            else:
+                step, is_growing = step // 2, False
+            if step > 10**40:
+                raise Divergent("the masses do not fall away")
+        return start
+
+    # Where the mass is
+
+    @cached_property
+    def _cumulative(self) -> tuple[list[Real], list[float]]:
+        normaliser = self.normaliser
+        if self.is_discrete:
+            first, last = self.bulk(12)
+            weight = self._weight_function(self.lattice)
+            masses = [(self.atom(k).x, weight(self.atom(k))) for k in range(first, last + 1)]
+        else:
+            pairs = ((self._weight_function(span), grid) for span, _ in self._pieces for grid in self.grids(span))
+            masses = [mass for weight, grid in pairs for mass in grid.masses(weight)]
+        return [x for x, _ in masses], list(accumulate(float(mass / normaliser) for _, mass in masses))
+
+    def quantiles(self, levels: Iterable[float]) -> list[Real]:
+        """Points of the support with about these probabilities below them."""
+        points, totals = self._cumulative
+        return [points[min(bisect_left(totals, level * totals[-1]), len(points) - 1)] for level in levels]
+
+    @cached_property
+    def spread(self) -> Real:
+        low, high = self.quantiles((0.2, 0.8))
+        return high - low or self.mp.one
+
+    @cached_property
+    def features(self) -> list[Real]:
+        """The centres of the grids and the joints between them: one at every peak and valley of the density."""
+        grids = [] if self.is_discrete else [grid for span, _ in self._pieces for grid in self.grids(span)]
+        found = {x for grid in grids for x in (grid.span.node(grid.centre)[0].x, grid.span.lower)}
+        return sorted(x for x in found if self.lower < x < self.upper) if len(grids) > 1 else []
+
+    def atoms(self) -> list[Real]:
+        """The values of a discrete parameter that have any weight to speak of."""
+        return [x for x in self._cumulative[0] if self.log_weight_at(x) > self.mp.ninf]

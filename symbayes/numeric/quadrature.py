@@ -1,0 +1,248 @@
+"""Double-exponential quadrature on nodes fitted to the integrand.
+
+A range is first opened onto the whole line (θ = a + eᵘ, or the logistic map), which turns poles at its ends and
+power tails into exponential tails. The trapezoidal rule then runs in t, where u = centre + scale·φ(t) and φ stretches
+only those tails that fall slowly. Nodes are kept, so that later integrands reuse what was computed on them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+from .context import Divergent, NotConverged, Real, Undefined
+
+_FIRST_STEP = 1.5
+_MAX_LEVEL = 9
+_MAX_STEPS = 70  # along one tail, at the first level
+_NEGLIGIBLE_LOG = 130
+
+
+class Abscissa:
+    """A point of a range. Its distances from the ends stay accurate where x itself has rounded to an end."""
+
+    __slots__ = ("above", "below", "memo", "x")
+
+    def __init__(self, x: Real, below: Real, above: Real) -> None:
+        self.x, self.below, self.above = x, below, above
+        self.memo: dict[Any, Real] = {}
+
+
+Integrand = Callable[[Abscissa], Real]
+
+
+class Span:
+    """The range (lower, upper), seen as the whole line in u. It may be one part of a larger range."""
+
+    def __init__(self, mp: Any, lower: Real, upper: Real, whole: Span | None = None) -> None:
+        self.mp, self.lower, self.upper = mp, lower, upper
+        self.has_lower, self.has_upper = not mp.isinf(lower), not mp.isinf(upper)
+        self.is_line = not (self.has_lower or self.has_upper)
+        self.whole: Span = whole or self
+        self._before = lower - self.whole.lower if self.has_lower else mp.inf
+        self._after = self.whole.upper - upper if self.has_upper else mp.inf
+
+    def point(self, x: Real) -> Abscissa:
+        return Abscissa(x, x - self.whole.lower, self.whole.upper - x)
+
+    def node(self, u: Real) -> tuple[Abscissa, Real]:
+        """The point at u, and dx/du there."""
+        if self.is_line:
+            return self.point(u), self.mp.one
+        if self.has_lower and self.has_upper:
+            growth = self.mp.exp(u)
+            above = (self.upper - self.lower) / (1 + growth)
+            below = above * growth
+            x = self.lower + below if u < 0 else self.upper - above
+            return Abscissa(x, self._before + below, self._after + above), below / (1 + growth)
+        if self.has_lower:
+            below = self.mp.exp(u)
+            return Abscissa(self.lower + below, self._before + below, self.mp.inf), below
+        above = self.mp.exp(-u)
+        return Abscissa(self.upper - above, self.mp.inf, self._after + above), above
+
+    def at(self, u: float) -> Real:
+        return self.node(self.mp.mpf(u))[0].x
+
+    def coordinate(self, x: Real) -> Real:
+        if self.is_line:
+            return x
+        from_lower = self.mp.ln(x - self.lower) if self.has_lower else 0
+        return from_lower - (self.mp.ln(self.upper - x) if self.has_upper else 0)
+
+
+class Grid:
+    """The nodes of the trapezoidal rule at every level of halving, made when first needed."""
+
+    def __init__(self, span: Span, centre: Real, scale: Real, stretched: tuple[bool, bool]) -> None:
+        self.span, self.centre, self.scale, self._stretched = span, centre, scale, stretched
+        self._nodes: dict[float, tuple[Abscissa, Real]] = {}
+        far = (scale * 1e6, scale * 1e40) if span.is_line else (32, 256)
+        self._sentinels = [(u, *span.node(u)) for side in (-1, 1) for u in (centre + side * r for r in far)]
+
+    def _coordinate(self, t: float) -> tuple[Real, Real]:
+        shift, slope = self.span.mp.mpf(t), 1
+        if any(self._stretched):
+            growth = self.span.mp.exp(t / 2)
+            if self._stretched[0]:
+                decay = 1 / growth
+                shift, slope = shift + 1 - decay, slope + decay / 2
+            if self._stretched[1]:
+                shift, slope = shift + growth - 1, slope + growth / 2
+        return self.centre + self.scale * shift, self.scale * slope
+
+    def node(self, t: float) -> tuple[Abscissa, Real]:
+        if t not in self._nodes:
+            u, slope = self._coordinate(t)
+            point, jacobian = self.span.node(u)
+            self._nodes[t] = point, jacobian * slope
+        return self._nodes[t]
+
+    def integrate(self, f: Integrand, digits: int) -> tuple[Real, Real]:
+        """∫f, and ∫|f| roughly. The error aimed for is 10^−digits of the latter."""
+        mp = self.span.mp
+        total, size, first, last = self._first_level(f, mp.mpf(10) ** -digits)
+        agreed = 0.0
+        for level in range(1, _MAX_LEVEL + 1):
+            step = _FIRST_STEP / 2**level
+            nodes = [self.node(k * step) for k in range(first * 2**level + 1, last * 2**level, 2)]
+            refined = total / 2 + step * mp.fdot((f(point), weight) for point, weight in nodes)
+            change, total, size = abs(refined - total), refined, max(size, abs(refined))
+            if not mp.isfinite(total):
+                raise Divergent("the integrand is infinite")
+            # Each halving doubles the digits, once it has been seen to.
+            before, agreed = agreed, min(digits, 0.30103 * (mp.mag(size) - mp.mag(change))) if change else digits
+            if level > 1 and agreed * min(1.9, max(1.0, agreed / max(before, 1.0))) >= digits:
+                return total, size
+        raise NotConverged("the quadrature did not settle")
+
+    def _first_level(self, f: Integrand, tolerance: Real) -> tuple[Real, Real, int, int]:
+        """Walk out along both tails until they are negligible."""
+        point, weight = self.node(0.0)
+        total = f(point) * weight
+        size, ends = abs(total), []
+        for side in (-1, 1):
+            quiet = 0
+            for k in range(side, side * _MAX_STEPS, side):
+                point, weight = self.node(k * _FIRST_STEP)
+                term = f(point) * weight
+                total, size = total + term, size + abs(term)
+                quiet = quiet + 1 if abs(term) <= tolerance * size else 0
+                if quiet >= 2 and abs(k) > 2:
+                    ends.append(k - side)
+                    break
+            else:
+                raise Divergent("a tail of the integrand does not fall away")
+        left, right = (self._coordinate(k * _FIRST_STEP)[0] for k in ends)
+        for u, point, jacobian in self._sentinels:
+            if not left < u < right and _size_at(f, point) * jacobian > size:
+                raise Divergent("the integrand rises again far out")
+        return total * _FIRST_STEP, size * _FIRST_STEP, ends[0], ends[1]
+
+    def masses(self, f: Integrand) -> list[tuple[Real, Real]]:
+        """(x, weight·f) on the nodes that have been made, in rising order: a discrete picture of f."""
+        times = sorted(self._nodes)
+        cells = ((*self._nodes[t], after - t) for t, after in pairwise(times))
+        return [(point.x, f(point) * weight * width) for point, weight, width in cells]
+
+
+def _size_at(f: Integrand, point: Abscissa) -> Real:
+    try:
+        return abs(f(point))
+    except Undefined:
+        return 0
+
+
+def fit(log_size: Integrand, span: Span, landmarks: Sequence[Real] = (), may_split: bool = True) -> list[Grid]:
+    """Grids that cover the span, centred and scaled on the peaks of the function whose logarithm is given."""
+    mp = span.mp
+    seen: dict[Real, Real] = {}
+
+    def height(u: Real) -> Real:
+        if u not in seen:
+            point, jacobian = span.node(u)
+            try:
+                value = log_size(point) + mp.ln(jacobian)
+            except Undefined:
+                value = mp.ninf
+            seen[u] = mp.ninf if mp.isnan(value) else value
+        return seen[u]
+
+    marks = sorted(span.coordinate(x) for x in landmarks if span.lower < x < span.upper)
+    probes = sorted({*map(mp.mpf, (-4, -1, 0, 1, 4)), *marks, *((a + b) / 2 for a, b in pairwise(marks))})
+    peaks = [_climb(height, *bracket) for bracket in _brackets(height, probes, 1e60 if span.is_line else 1e7)]
+    if not peaks:
+        return []
+    top = max(height(centre) for centre, _ in peaks)
+    peaks = [peak for peak in peaks if height(peak[0]) > top - 3 * mp.dps]
+    centre, width = max(peaks, key=lambda peak: height(peak[0]))
+    scale = min(_scale(height, centre, side * width, mp.inf if span.is_line else 1) for side in (-1, 1))
+    summits = [u for u, _ in peaks]
+    if may_split and len(peaks) > 1:
+        valleys = [min((u for u in seen if a < u < b), key=height) for a, b in pairwise(summits)]
+        return _fit_parts(log_size, span, sorted(summits + valleys))
+    if span.is_line and any(height(centre + side * 4000 * scale) > top - _NEGLIGIBLE_LOG for side in (-1, 1)):
+        return _fit_parts(log_size, span, [centre])  # power tails need the logarithmic coordinate
+    left, right = (height(centre + side * 22 * scale) > top - _NEGLIGIBLE_LOG for side in (-1, 1))
+    return [Grid(span, centre, scale, (left, right))]
+
+
+def _fit_parts(log_size: Integrand, span: Span, coordinates: list[Real]) -> list[Grid]:
+    ends = sorted({span.lower, *(span.node(u)[0].x for u in coordinates), span.upper})
+    parts = (Span(span.mp, a, b, span.whole) for a, b in pairwise(ends))
+    return [grid for part in parts for grid in fit(log_size, part, may_split=False)]
+
+
+def _brackets(height: Callable[[Real], Real], probes: list[Real], limit: float) -> Iterator[tuple[Real, Real, Real]]:
+    """Triples of probes with the middle one highest, after adding probes until both ends slope down."""
+    for side in (-1, 1):
+        end, inner = (0, 1) if side < 0 else (-1, -2)
+        while height(probes[end]) >= height(probes[inner]) and height(probes[end]) > float("-inf"):
+            if abs(probes[end]) > limit:
+                raise Divergent("a tail of the integrand does not fall away")
+            probes.insert(0 if side < 0 else len(probes), 3 * probes[end])
+    for left, middle, right in zip(probes, probes[1:], probes[2:], strict=False):
+        if height(left) < height(middle) >= height(right):
+            yield left, middle, right
+
+
+def _climb(height: Callable[[Real], Real], left: Real, middle: Real, right: Real) -> tuple[Real, Real]:
+    """Golden-section search, until the bracket is about as wide as the peak. Returns its middle and half-width."""
+    for _ in range(400):
+        if height(middle) - min(height(left), height(right)) < 1:
+            break
+        far = right if right - middle > middle - left else left
+        trial = middle + (far - middle) * 0.382
+        if height(trial) > height(middle):
+            left, middle, right = (middle, trial, right) if trial > middle else (left, trial, middle)
+        else:
+            left, right = (left, trial) if trial > middle else (trial, right)
+    return middle, (right - left) / 2
+
+
+def _scale(height: Callable[[Real], Real], centre: Real, distance: Real, largest: Real) -> Real:
+    """The standard deviation of a normal curve that falls as this side of the peak does."""
+    for _ in range(200):
+        drop = height(centre) - height(centre + distance)
+        if drop > 0.4:
+            return min(largest, abs(distance) / min(2 * drop, 16) ** 0.5)
+        if abs(distance) > largest:
+            return largest
+        distance *= 2
+    raise Divergent("the integrand does not fall away")
+
+
+def gauss(f: Integrand, span: Span, start: Real, end: Real) -> tuple[Real, Real]:
+    """∫f over a sliver by Gauss's four-point rule, and how far the two-point rule is from that."""
+    mp = span.mp
+    middle, half = (start + end) / 2, (end - start) / 2
+
+    def pair(square: Real) -> Real:
+        offset = half * mp.sqrt(square)
+        return f(span.point(middle - offset)) + f(span.point(middle + offset))
+
+    spread, skew = 2 * mp.sqrt(mp.mpf(6) / 5) / 7, mp.sqrt(30) / 36
+    inner, outer = (pair(mp.mpf(3) / 7 + side * spread) for side in (-1, 1))
+    value = half * ((0.5 + skew) * inner + (0.5 - skew) * outer)
+    return value, abs(value - half * pair(mp.one / 3))

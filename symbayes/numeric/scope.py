@@ -1,0 +1,261 @@
+"""Values for symbols, and through them a value for every expression."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from copy import copy
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import sympy as sp
+from sympy import Expr, Symbol
+
+from ..notation.derivative import derivative
+from ..notation.nodes import (
+    Accumulation,
+    Cdf,
+    Compare,
+    Converges,
+    Decimal,
+    Density,
+    Derivative,
+    Expectation,
+    Group,
+    Integral,
+    IsInteger,
+    LimitAtZero,
+    OverSample,
+    Plus,
+    Risk,
+    Root,
+    SampleMax,
+    SampleProduct,
+    SampleSum,
+    Series,
+    Times,
+    branch_of,
+    free,
+    parts,
+    switch_of,
+)
+from . import special
+from .context import GUARD_DIGITS, Divergent, NotConverged, Real, Undefined, context, sign
+from .integrals import accumulate, accumulation_derivative, difference_quotient
+from .posterior import Posterior
+from .search import only_root
+
+ROUGH_DIGITS = 11
+_ACCUMULATING = (Accumulation, Expectation, Cdf, Risk)
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What the nodes of one problem mean."""
+
+    definitions: Mapping[Expr, Expr]  # of symbols, and of whole nodes such as a summary's Σx
+    parameter: Symbol | None = None
+    weight: Expr | None = None  # proportional to the posterior
+    support: tuple[Expr, Expr] = (-sp.oo, sp.oo)
+    is_discrete: bool = False
+    loss: Expr | None = None
+    estimate: Symbol | None = None
+    estimand: Expr | None = None
+
+
+class Scope:
+    """Evaluates expressions, and remembers each value in the outermost scope that determines it.
+
+    Use it within `working()`. Integrals aim for `digits`; arithmetic carries guard digits beyond them.
+    """
+
+    def __init__(
+        self,
+        setting: Setting,
+        values: Mapping[Symbol, Fraction],
+        rows: Mapping[Fraction, int] | None,
+        digits: int,
+    ) -> None:
+        self.mp = context()
+        self.setting, self._exact, self._rows = setting, values, rows
+        self.digits = self.precise_digits = digits
+        self.working_digits = digits + GUARD_DIGITS
+        self.tolerance = self.mp.mpf(10) ** -digits
+        self.bound: frozenset[Symbol] = frozenset()
+        self._parent: Scope | None = None
+        self._root = self
+        self._variable: Symbol | None = None
+        self._memo: dict[Expr, Real] = {}
+        self._children: dict[Any, Scope] = {}
+        self._posterior: Posterior | None = None
+        if setting.weight is not None:
+            self._posterior = Posterior(self, setting.weight, setting.parameter, setting.support, setting.is_discrete)
+
+    def working(self) -> Any:
+        return self.mp.workdps(self.working_digits)
+
+    def _child(self, variable: Symbol | None) -> Scope:
+        child = copy(self)
+        child._parent, child._variable, child._memo, child._children = self, variable, {}, {}
+        return child
+
+    def bind(self, variable: Symbol, value: Real, remember: bool = True) -> Scope:
+        """This scope with one more value. A scope used at extra precision must not be remembered."""
+        if remember and (known := self._children.get((variable, value))):
+            return known
+        child = self._child(variable)
+        child.bound, child._memo[variable] = self.bound | {variable}, value
+        if remember and variable != self.setting.parameter and self.mp.dps == self.working_digits:
+            self._children[variable, value] = child
+        return child
+
+    @property
+    def rough(self) -> Scope:
+        """The same values, with integrals over what is bound from here on taken to a few digits only."""
+        if self.digits == ROUGH_DIGITS:
+            return self
+        if "rough" not in self._children:
+            child = self._children["rough"] = self._child(None)
+            child.digits, child.tolerance = ROUGH_DIGITS, self.mp.mpf(10) ** -ROUGH_DIGITS
+        return self._children["rough"]
+
+    @property
+    def posterior(self) -> Posterior:
+        if self._posterior is None:
+            raise Undefined("there is no posterior here")
+        return self._posterior
+
+    def has_posterior(self, variable: Symbol) -> bool:
+        return self._posterior is not None and variable == self.setting.parameter
+
+    def observations(self, observation: Symbol) -> Iterator[tuple[Scope, int]]:
+        """A scope for each distinct observation, with the number of times that it occurs."""
+        if self._rows is None:
+            raise Undefined("the summaries do not give the observations themselves")
+        for row, count in self._rows.items():
+            yield self.bind(observation, self.mp.mpf(row.numerator) / row.denominator, len(self._rows) < 300), count
+
+    def add(self, terms: list[Real]) -> Real:
+        """The sum, or exactly 0 where only rounding error is left of it."""
+        total = self.mp.fsum(terms)
+        _, mantissa, exponent, bits = total._mpf_
+        if mantissa and exponent + bits < max(map(self.mp.mag, terms)) - self.mp.prec + 10:
+            return self.mp.zero
+        return total
+
+    def holds(self, condition: Expr) -> bool:
+        if isinstance(condition, Compare):
+            return (
+                sign(self.add([self.value(condition.lhs), -self.value(condition.rhs)]))
+                * (-1 if condition.op in ("<", "<=") else 1)
+                in condition.signs
+            )
+        if isinstance(condition, IsInteger):
+            value = self.value(condition.args[0])
+            return not self.add([value, -self.mp.nint(value)])
+        if not isinstance(condition, Converges):
+            raise Undefined("this is not a condition")
+        try:
+            self.value(condition.args[0])
+        except Divergent:
+            return False
+        return True
+
+    def value(self, expr: Expr) -> Real:
+        known = self._memo.get(expr)
+        if known is not None:
+            return known
+        if self._parent is not None and self._variable not in free(expr):
+            return self._parent.value(expr)
+        try:
+            value = self._evaluate(expr)
+        except ZeroDivisionError:
+            raise Undefined("a division by zero") from None
+        if self.mp.isnan(value):
+            raise Undefined("an indeterminate form")
+        self._memo[expr] = value
+        return value
+
+    def _evaluate(self, expr: Expr) -> Real:
+        mp = self.mp
+        if self._parent is None and expr in self._exact:
+            return mp.mpf(self._exact[expr].numerator) / self._exact[expr].denominator
+        if expr in self.setting.definitions:
+            return self.value(self.setting.definitions[expr])
+        if expr.is_Rational:
+            return mp.mpf(expr.p) / expr.q
+        if expr.is_Float:
+            return mp.mpf(expr._mpf_)
+        if expr in _CONSTANTS:
+            return +getattr(mp, _CONSTANTS[expr])
+        if expr.is_Add or isinstance(expr, Plus | Group):
+            return self.add([self.value(arg) for arg in expr.args])
+        if expr.is_Mul or isinstance(expr, Times):
+            return mp.fprod(self.value(arg) for arg in expr.args)
+        if (switch := switch_of(expr)) is not None:
+            return self.value(branch_of(expr, sign(self.value(switch))))
+        if operation := special.operation(mp, expr):
+            return operation[0](*map(self.value, operation[1]))
+        for kind, evaluate in _NODES:
+            if isinstance(expr, kind):
+                return evaluate(self, expr)
+        raise Undefined(f"{expr.name} has no value" if expr.is_Symbol else "not a real number")
+
+    def _over_sample(self, expr: OverSample) -> Real:
+        values = ((row.value(expr.args[0]), count) for row, count in self.observations(expr.args[1]))
+        if isinstance(expr, SampleSum):
+            return self.mp.fsum(value * count for value, count in values)
+        if isinstance(expr, SampleProduct):
+            return self.mp.fprod(value**count for value, count in values)
+        return (max if isinstance(expr, SampleMax) else min)(value for value, _ in values)
+
+    def _spelt_out(self, expr: Expr) -> Expr:
+        """An expectation or a value of the distribution function, as the integral or series that it is."""
+        setting = self.setting
+        kind, density = Series if setting.is_discrete else Integral, Density(setting.parameter)
+        if isinstance(expr, Expectation):
+            return kind(Times(expr.args[0], density), setting.parameter, *setting.support)
+        return kind(density, setting.parameter, setting.support[0], expr.args[0]) if isinstance(expr, Cdf) else expr
+
+    def _risk(self, expr: Risk) -> Real:
+        estimate, expected = self.setting.estimate, Expectation(self.setting.loss, self.setting.parameter)
+        there = self if expr.args[0] == estimate else self.bind(estimate, self.value(expr.args[0]))
+        return there.value(Derivative(expected, estimate, expr.args[1]) if expr.args[1] else expected)
+
+    def _derivative(self, expr: Derivative) -> Real:
+        inner, variable, order = self._spelt_out(expr.args[0]), expr.args[1], int(expr.args[2])
+        if isinstance(inner, Accumulation):
+            return accumulation_derivative(inner, self, variable, order)
+        if not any(isinstance(part, _ACCUMULATING) and variable in free(part) for part in parts(inner)):
+            self.value(inner)  # so that constant integrals are not taken at the extra precision
+            return difference_quotient(inner, self, variable, order)
+        for _ in range(order):
+            inner = derivative(inner, variable)
+        if inner == expr:
+            raise Undefined("this cannot be differentiated")
+        return self.value(inner)
+
+    def _limit_at_zero(self, expr: LimitAtZero) -> Real:
+        inner, variable = expr.args
+        with self.mp.extradps(3 * self.precise_digits):
+            steps = (self.mp.mpf(10) ** -(k * self.precise_digits + 20) for k in (1, 2))
+            near, nearer = (self.bind(variable, step, remember=False).value(inner) for step in steps)
+        if abs(nearer) < abs(near) * self.tolerance:
+            return self.mp.zero
+        if abs(near - nearer) > abs(nearer) * self.tolerance:
+            raise NotConverged("the limit has not settled")
+        return +nearer
+
+
+_CONSTANTS = {sp.pi: "pi", sp.E: "e", sp.EulerGamma: "euler", sp.oo: "inf", -sp.oo: "ninf"}
+_NODES: tuple[tuple[Any, Callable[[Scope, Any], Real]], ...] = (
+    (Accumulation, lambda scope, node: accumulate(node, scope)),
+    (Expectation | Cdf, lambda scope, node: scope.value(scope._spelt_out(node))),
+    (Density, lambda scope, node: scope.posterior.density_at(scope.value(node.args[0]))),
+    (OverSample, Scope._over_sample),
+    (Risk, Scope._risk),
+    (Derivative, Scope._derivative),
+    (Root, only_root),
+    (LimitAtZero, Scope._limit_at_zero),
+    (Decimal, lambda scope, node: scope.mp.mpf(node.text)),
+)

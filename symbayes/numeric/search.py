@@ -1,0 +1,89 @@
+"""Sign changes of an expression in the estimate, looked for where the posterior has its mass."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from sympy import Expr, Symbol
+
+from ..notation.nodes import Plus, Root
+from .context import NotConverged, NumericError, Real, sign
+from .quadrature import Span
+from .roots import Sample, bracketed, polished
+
+if TYPE_CHECKING:
+    from .scope import Scope
+
+FEW_LEVELS = (0.03, 0.4, 0.93)
+_ROUGH_ROOT_DIGITS = 9
+
+
+def likely_values(scope: Scope, variable: Symbol, levels: Sequence[float]) -> list[Real]:
+    """Values of the parameter at these posterior levels and at every peak; for the estimate, of the estimand."""
+    posterior, setting = scope.posterior, scope.setting
+    points = [*posterior.quantiles(levels), *posterior.features]
+    if variable == setting.parameter:
+        return sorted(set(points))
+    images = set()
+    for x in points:
+        try:
+            images.add(scope.bind(setting.parameter, x).value(setting.estimand))
+        except NumericError:
+            continue
+    return sorted(filter(scope.mp.isfinite, images))
+
+
+def scan_points(span: Span, likely: Sequence[Real], reaches: Iterable[float]) -> list[Real]:
+    """The likely values inside the span, and points ever farther out towards its ends."""
+    inside = [x for x in likely if span.lower < x < span.upper]
+    width = (likely[-1] - likely[0] or abs(likely[0]) or 1) if likely else 1
+    if not inside:
+        beside = span.lower + width if span.has_lower else span.upper - width
+        inside = [span.at(0) if span.has_lower == span.has_upper else beside]
+    first, last = inside[0], inside[-1]
+    for reach in reaches:
+        inside.append(span.lower + (first - span.lower) / reach if span.has_lower else first - width * reach)
+        inside.append(span.upper - (span.upper - last) / reach if span.has_upper else last + width * reach)
+    return sorted({x for x in inside if span.lower < x < span.upper})
+
+
+def sampled(expr: Expr, scope: Scope, variable: Symbol, points: Iterable[Real]) -> list[Sample]:
+    """Rough values of the expression, where it has any."""
+    samples = []
+    for x in points:
+        try:
+            samples.append((x, scope.rough.bind(variable, x).value(expr)))
+        except NumericError:
+            continue
+    return samples
+
+
+def sign_changes(samples: list[Sample]) -> list[tuple[Sample, Sample]]:
+    return [(a, b) for a, b in pairwise(s for s in samples if s[1]) if sign(a[1]) != sign(b[1])]
+
+
+def rough_root(expr: Expr, scope: Scope, variable: Symbol, bracket: tuple[Sample, Sample]) -> Real:
+    return bracketed(scope.mp, lambda x: scope.rough.bind(variable, x).value(expr), *bracket, _ROUGH_ROOT_DIGITS)
+
+
+def precise_root(expr: Expr, scope: Scope, variable: Symbol, bracket: tuple[Sample, Sample], guess: Real) -> Real:
+    ends = (bracket[0][0], bracket[1][0])
+    return polished(scope.mp, lambda x: scope.bind(variable, x).value(expr), guess, *ends, scope.digits)
+
+
+def residual(equation: Expr) -> Expr:
+    return Plus(equation.lhs, -equation.rhs)
+
+
+def only_root(scope: Scope, node: Root) -> Real:
+    """The value of a `Root`: the scan widens until it meets a sign change, and there must be just one."""
+    equation, variable = node.args[:2]
+    span = Span(scope.mp, *map(scope.value, node.args[2:]))
+    likely, expr = likely_values(scope, variable, FEW_LEVELS), residual(equation)
+    for reaches in ((), (8,), (8, 1e3, 1e12, 1e45)):
+        brackets = sign_changes(sampled(expr, scope, variable, scan_points(span, likely, reaches)))
+        if len(brackets) == 1:
+            return precise_root(expr, scope, variable, brackets[0], rough_root(expr, scope, variable, brackets[0]))
+    raise NotConverged("the equation has several solutions" if brackets else "no solution of the equation was found")

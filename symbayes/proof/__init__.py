@@ -1,0 +1,1 @@
+"""A derivation as data: statements, steps and the text around them."""

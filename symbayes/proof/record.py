@@ -1,0 +1,153 @@
+"""The frozen record of a derivation. What is printed and what is checked are the same objects."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from sympy import Expr, Symbol
+
+from ..model.laws import Law
+from ..model.problem import Problem
+from ..notation.functions import substitute
+from ..notation.nodes import free
+from ..notation.printer import Letters
+from .statements import Statement
+
+Text = tuple[Any, ...]  # plain strings, expressions, laws and steps, in reading order
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    statement: Statement
+    rule: str
+    reason: Text = ()
+    conditions: tuple[Expr, ...] = ()  # beyond the problem's own
+    at_data: bool = False  # asserted for the problem's own data and values only
+
+
+@dataclass(frozen=True)
+class Heading:
+    title: str
+
+
+@dataclass(frozen=True)
+class Prose:
+    text: Text
+
+
+@dataclass(frozen=True)
+class Observations:
+    """In a text: x₁, …, xₙ."""
+
+
+@dataclass(frozen=True)
+class LossFormula:
+    """The displayed loss, which is part of the problem and asserts nothing."""
+
+    formula: Expr
+    punctuation: str = "."
+
+
+@dataclass(frozen=True)
+class Chain:
+    """Displayed steps, each starting where the one before it ended."""
+
+    steps: tuple[Step, ...]
+    punctuation: str = "."
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    """The displayed estimator: one `Minimises` step for each case, and perhaps its value as a decimal."""
+
+    cases: tuple[Step, ...]
+    decimal: Step | None = None
+
+
+@dataclass(frozen=True)
+class Candidate:
+    estimate: Expr
+    kind: str
+    expected_loss: Expr
+
+
+@dataclass(frozen=True)
+class CandidateTable:
+    """What a numerical search compared."""
+
+    candidates: tuple[Candidate, ...]
+    height: str  # what the last column holds
+
+
+Block = Heading | Prose | LossFormula | Chain | Conclusion | CandidateTable
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The estimator in each case, in general and with the problem's numbers. No cases: only `equation` is known."""
+
+    general: tuple[tuple[Expr, tuple[Expr, ...]], ...]
+    particular: tuple[tuple[Expr, tuple[Expr, ...]], ...]
+    equation: Expr | None
+    numbers: Expr | None = None  # the minimisers as Floats, when everything has a value
+    candidates: tuple[Candidate, ...] = ()
+
+
+@dataclass(frozen=True)
+class Proof:
+    problem: Problem
+    letters: Letters
+    title: Text
+    body: tuple[Block, ...]
+    result: tuple[Block, ...]
+    definitions: Mapping[Symbol, Expr]
+    statistics: Mapping[Symbol, Expr]
+    conditions: tuple[Expr, ...]  # what the result needs beyond the problem's assumptions
+    posterior: Law  # with the problem's numbers put in
+    estimate: Estimate | None
+    numbers: Mapping[Expr, Expr]  # the values of the symbols and statistics that have one
+
+    def spelt_out(self, expr: Expr) -> Expr:
+        return spelt_out(expr, self.definitions, self.statistics)
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return tuple(step for block in (*self.body, *self.result) for step in steps_in(block))
+
+
+def spelt_out(expr: Expr, definitions: Mapping[Symbol, Expr], kept: Container[Symbol]) -> Expr:
+    """The expression with the names that the derivation introduced replaced by their meanings."""
+    for symbol, value in reversed(list(definitions.items())):
+        if symbol not in kept and symbol in free(expr):
+            expr = substitute(expr, {symbol: value})
+    return expr
+
+
+def steps_in(block: Block) -> Iterator[Step]:
+    if isinstance(block, Chain):
+        yield from block.steps
+    elif isinstance(block, Conclusion):
+        yield from (*block.cases, *filter(None, [block.decimal]))
+    elif isinstance(block, Prose):
+        yield from (part for part in block.text if isinstance(part, Step))
+
+
+Outcome = Literal["verified", "refuted", "unchecked", "given", "cited"]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Outcome
+    digits: int | None = None
+    points: int = 0
+    note: str = ""  # why it is unchecked, or how it fails
+    counterexample: Mapping[str, str] = field(default_factory=dict)
+
+
+def overall(verdicts: list[Verdict]) -> Outcome:
+    outcomes = {verdict.outcome for verdict in verdicts}
+    if "refuted" in outcomes:
+        return "refuted"
+    return "unchecked" if "unchecked" in outcomes or "verified" not in outcomes else "verified"

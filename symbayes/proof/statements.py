@@ -1,0 +1,62 @@
+"""What a step can assert."""
+
+from dataclasses import dataclass
+
+from sympy import Expr, Symbol
+
+from ..model.laws import Law
+from ..notation.nodes import Compare
+
+
+@dataclass(frozen=True)
+class Relation:
+    """lhs op rhs wherever the step's conditions hold.
+
+    Beyond = < <= > >=, op may be `approx` (rhs is a decimal, right to its printed digits), `propto` (the ratio is
+    positive and free of the parameter) or `sign` (both sides have the same sign).
+    """
+
+    lhs: Expr
+    op: str
+    rhs: Expr
+
+
+@dataclass(frozen=True)
+class Equivalent:
+    """Two equations have the same solutions for `variable` between the bounds."""
+
+    lhs: Compare
+    rhs: Compare
+    variable: Symbol
+    lower: Expr
+    upper: Expr
+    op = "iff"
+
+
+@dataclass(frozen=True)
+class Given:
+    """lhs = rhs by fiat: the definition of a new name, or an equation that an earlier step arrived at."""
+
+    lhs: Expr
+    rhs: Expr
+    op = "="
+
+
+@dataclass(frozen=True)
+class Distributed:
+    """The posterior is this law: the supports are the same, and so are the densities."""
+
+    law: Law
+
+
+@dataclass(frozen=True)
+class Minimises:
+    """`value` (a point, a `Root`, an `Interval` or `Ties`) is the set of best estimates between the bounds."""
+
+    value: Expr
+    lower: Expr
+    upper: Expr
+
+
+Link = Relation | Equivalent | Given
+Statement = Link | Distributed | Minimises

@@ -1,0 +1,75 @@
+"""Builders for a proof's text and chains."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from sympy import Expr, Symbol
+
+from ..notation.language import written
+from ..notation.nodes import Compare
+from .record import Block, Chain, Heading, Prose, Step, Text
+from .statements import Equivalent, Given, Relation
+
+
+def text(template: str, *fillers: Any) -> Text:
+    """The template with each {} filled by an expression, a law, a step, a string or another text."""
+    head, *tails = template.split("{}")
+    pieces = [head]
+    for filler, tail in zip(fillers, tails, strict=True):
+        pieces += [*filler, tail] if isinstance(filler, tuple) else [filler, tail]
+    return tuple(piece for piece in pieces if not isinstance(piece, str) or piece)
+
+
+def listing(items: Iterable[Any], conjunction: str = "and") -> Text:
+    """a, b and c."""
+    items = list(items)
+    separators = [", "] * (len(items) - 2) + [f" {conjunction} "] * (len(items) > 1)
+    return text("{}" + "{}".join([*separators, ""]), *items) if items else ()
+
+
+class ChainBuilder:
+    """Collects links that start from one expression. A link that would print the line before it again is dropped."""
+
+    def __init__(self, start: Expr, conditions: Iterable[Expr] = (), at_data: bool = False) -> None:
+        self.last = start
+        self.steps: list[Step] = []
+        self._conditions = tuple(conditions)
+        self._at_data = at_data
+
+    def then(self, op: str, value: Expr, rule: str, reason: str = "", *fillers: Any) -> ChainBuilder:
+        return self._link(Relation(self.last, op, value), rule, text(reason, *fillers))
+
+    def given(self, value: Expr, rule: str, reason: str = "", *fillers: Any) -> ChainBuilder:
+        return self._link(Given(self.last, value), rule, text(reason, *fillers))
+
+    def iff(self, equation: Compare, span: tuple[Symbol, Expr, Expr], rule: str, reason: Text) -> ChainBuilder:
+        return self._link(Equivalent(self.last, equation, *span), rule, reason)
+
+    def _link(self, statement: Relation | Equivalent | Given, rule: str, reason: Text) -> ChainBuilder:
+        if statement.rhs != self.last and written(statement.rhs) != written(self.last):
+            self.steps.append(Step(statement, rule, reason, self._conditions, self._at_data))
+            self.last = statement.rhs
+        return self
+
+
+class Writer:
+    """Collects the blocks of a document."""
+
+    def __init__(self) -> None:
+        self.blocks: list[Block] = []
+
+    def heading(self, title: str) -> None:
+        self.blocks.append(Heading(title))
+
+    def say(self, template: str, *fillers: Any) -> None:
+        sentence = text(template, *fillers)
+        if self.blocks and isinstance(previous := self.blocks[-1], Prose):
+            self.blocks[-1] = Prose((*previous.text, " ", *sentence))
+        else:
+            self.blocks.append(Prose(sentence))
+
+    def show(self, chain: ChainBuilder, punctuation: str = ".") -> None:
+        if chain.steps:
+            self.blocks.append(Chain(tuple(chain.steps), punctuation))

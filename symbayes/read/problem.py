@@ -1,0 +1,244 @@
+"""The keys of a problem, read and checked against each other."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from sympy import Expr, Symbol
+
+from ..model.data import Data
+from ..model.laws import Law
+from ..model.problem import Problem, fresh_symbol
+from ..notation.language import written
+from ..notation.nodes import ONE, free
+from ..refusal import Refusal
+from .data import as_table, read_data
+from .formula import Vocabulary, parse_conditions, parse_formula, suggestion
+from .laws import Declared, parse_law
+from .losses import parse_loss
+from .values import read_number, read_table, source_of, split_items
+
+KEYS = (
+    *("prior", "likelihood", "loss", "estimand", "n", "data", "columns", "values", "assume", "let"),
+    *("find", "rule", "title", "digits", "check"),
+)
+_NOT_SUPPORTED = ("risk_loss", "estimator", "sampling", "claims")
+_RESULTS = ("posterior", "estimator")
+_RESULTS_NOT_SUPPORTED = (
+    *("predictive", "posterior_risk", "bias", "risk", "bayes_risk", "minimax", "limit"),
+    *("asymptotic_variance", "invariance", "interval", "hpd"),
+)
+DIGITS = range(10, 201)
+
+
+def read_problem(keys: Mapping[str, Any], folder: Path) -> Problem:
+    """`folder` is where a relative path to a data file starts."""
+    keys = {key: value for key, value in keys.items() if value is not None}
+    _check_keys(keys)
+    vocabulary = Vocabulary()
+    stated = _law(keys, "prior", vocabulary)
+    prior, parameter = stated.law, stated.law.variable
+    likelihood = _likelihood(keys, vocabulary, stated) if "likelihood" in keys else None
+    n = vocabulary.symbol("n") if likelihood else None
+    counts_trials = likelihood is not None and n in likelihood.symbols | {parameter, likelihood.variable}
+    for key in ("data", "n", "columns"):
+        if key in keys and likelihood is None:
+            raise Refusal("bad-input", f"this needs a likelihood, such as x ~ Poisson({parameter}).", key)
+    table = _data_table(keys, likelihood, folder) if likelihood and "data" in keys else None
+    given_values = read_table("values", keys.get("values", {}))
+    stated_size = _stated_size(keys, table, given_values, vocabulary) if likelihood else None
+    if counts_trials and stated_size is not None:
+        given_values["n"] = stated_size
+    size = ONE if counts_trials or likelihood is None else stated_size if "n" in keys else n
+    vocabulary.size = size
+    if likelihood and "n" in keys and not counts_trials:
+        vocabulary.meanings[n] = size
+    names = _names(keys, vocabulary)
+    loss = parse_loss(source_of("loss", keys.get("loss", "squared")), vocabulary, prior.is_discrete)
+    estimand = parse_formula(source_of("estimand", keys["estimand"]), vocabulary) if "estimand" in keys else parameter
+    observation = vocabulary.observation
+    _forbid(
+        "loss",
+        loss.symbols & {parameter, observation},
+        "Use the loss's own two variables, as in L(t, d) = (t - d)^2/t.",
+    )
+    _forbid("estimand", free(estimand) & {observation}, "It is a formula in the parameter.")
+    _forbid("prior", prior.symbols & {observation}, "It is the name of the observations.")
+    if parameter not in free(estimand):
+        raise Refusal("bad-input", f"this does not depend on the parameter {parameter}.", "estimand")
+    used = prior.symbols | loss.symbols | free(estimand) | (likelihood.symbols | {n} if likelihood else set())
+    used = (used - {parameter}).union(*map(free, names.values()))
+    assumptions = _assumptions(keys, vocabulary, used | ({observation} if size == 1 else set()), parameter)
+    values = _values(given_values, vocabulary, used - {loss.vanishing})
+    data: Data | None = None
+    if table:
+        data = read_data(table, vocabulary, ONE if counts_trials else stated_size)
+    elif stated_size is not None and not counts_trials:
+        values[n] = stated_size
+    if size.is_Number and likelihood and not counts_trials and n in prior.symbols:
+        values[n] = size
+    elif size.is_Number and not counts_trials:
+        values.pop(n, None)
+    if vocabulary.has_euler and vocabulary.knows("e"):
+        raise Refusal("bad-input", "e is used both as a symbol and in e^(...). Write exp(...), or rename the symbol.")
+    symbols = tuple(vocabulary.symbols.values())
+    return Problem(
+        prior=prior,
+        likelihood=likelihood,
+        loss=loss,
+        estimand=estimand,
+        estimate=fresh_symbol([f"{parameter}_hat"] * (estimand == parameter) + ["d", "a", "delta"], symbols),
+        size=size,
+        given=observation or stated.given,
+        data=data,
+        values=values,
+        assumptions=assumptions,
+        names=names,
+        wants_estimator="estimator" in _find(keys),
+        title=source_of("title", keys["title"]).text if "title" in keys else None,
+        digits=_digits(keys, vocabulary),
+        order=tuple(sorted(symbols, key=lambda symbol: symbol == n)),
+        prefers_decimals=vocabulary.has_decimals,
+    )
+
+
+def _check_keys(keys: Mapping[str, Any]) -> None:
+    for key in keys:
+        if key in _NOT_SUPPORTED:
+            raise Refusal("unsolved", "this key is not supported.", key)
+        if key not in KEYS:
+            raise Refusal(
+                "bad-input",
+                f"there is no such key.{suggestion(key, KEYS) or ' The keys are ' + ', '.join(KEYS) + '.'}",
+                key,
+            )
+    if "prior" not in keys:
+        raise Refusal("bad-input", 'the problem needs a prior, such as prior = "theta ~ Gamma(2, 5)".')
+    if keys.get("rule", "expected") != "expected":
+        raise Refusal("unsolved" if keys["rule"] == "minimax" else "bad-input", "the only rule is expected.", "rule")
+    if not isinstance(keys.get("check", True), bool):
+        raise Refusal("bad-input", "expected true or false, without quotes.", "check")
+
+
+def _as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _law(keys: Mapping[str, Any], key: str, vocabulary: Vocabulary) -> Declared:
+    lines = _as_list(keys[key])
+    if len(lines) != 1:
+        raise Refusal("unsolved" if lines else "bad-input", "give exactly one distribution.", key)
+    return parse_law(source_of(key, lines[0]), vocabulary, key == "likelihood")
+
+
+def _likelihood(keys: Mapping[str, Any], vocabulary: Vocabulary, prior: Declared) -> Law:
+    parameter = prior.law.variable
+    if prior.given is not None:
+        raise Refusal(
+            "bad-input", f"{parameter} | {prior.given} states a posterior, which takes no likelihood.", "likelihood"
+        )
+    law = _law(keys, "likelihood", vocabulary).law
+    if law.variable == parameter:
+        raise Refusal("bad-input", f"the observations need another name than the parameter {parameter}.", "likelihood")
+    if parameter not in law.symbols:
+        others = [symbol.name for symbol in law.symbols if suggestion(symbol.name, [parameter.name])]
+        hint = f" Did you mean {parameter} where it says {others[0]}?" if others else ""
+        raise Refusal("bad-input", f"this does not depend on the prior's variable {parameter}.{hint}", "likelihood")
+    return law
+
+
+def _data_table(keys: Mapping[str, Any], likelihood: Law, folder: Path) -> dict[str, Any]:
+    column, headers = likelihood.variable.name, read_table("columns", keys.get("columns", {}))
+    for name in set(headers) - {column}:
+        raise Refusal("bad-input", f"the observations are called {column}, not {name}.", "columns")
+    return as_table(keys["data"], column, str(headers.get(column, column)).strip("\"'"), folder)
+
+
+def _stated_size(
+    keys: Mapping[str, Any], table: dict[str, Any] | None, values: dict[str, Any], vocabulary: Vocabulary
+) -> Expr | None:
+    """n from wherever it is given; it is taken out of the tables."""
+    places = {"n": keys.get("n"), "data": (table or {}).pop("n", None), "values": values.pop("n", None)}
+    sizes = {key: read_number(key, value, vocabulary) for key, value in places.items() if value is not None}
+    for key, size in sizes.items():
+        if not (size.is_Integer and size >= 1):
+            raise Refusal("bad-input", f"n must be a whole number of at least 1, not {written(size)}.", key)
+        if len(set(sizes.values())) > 1:
+            raise Refusal("bad-input", f"n is given as both {' and '.join(map(str, sizes.values()))}.", key)
+    return next(iter(sizes.values()), None)
+
+
+def _forbid(key: str, symbols: frozenset[Symbol], advice: str) -> None:
+    for symbol in symbols:
+        raise Refusal("bad-input", f"this cannot depend on {symbol}. {advice}", key)
+
+
+def _symbol(key: str, name: str, vocabulary: Vocabulary) -> Symbol:
+    source = source_of(key, name)
+    tokens = source.tokens()
+    if [token.kind for token in tokens] != ["name", "end"]:
+        raise source.refusal("expected the name of a symbol.", 0, len(name))
+    return vocabulary.symbol(tokens[0].text)
+
+
+def _names(keys: Mapping[str, Any], vocabulary: Vocabulary) -> dict[Symbol, Expr]:
+    names = {}
+    for name, formula in read_table("let", keys.get("let", {})).items():
+        meaning = parse_formula(source_of("let", formula), vocabulary)
+        taken = set(vocabulary.symbols.values())
+        if (symbol := _symbol("let", name, vocabulary)) in taken:
+            raise Refusal("bad-input", f"the name {name} is in use already.", "let")
+        names[symbol] = vocabulary.meanings[symbol] = meaning
+    return names
+
+
+def _unknown(key: str, symbol: Symbol, used: frozenset[Symbol]) -> Refusal:
+    names = sorted(other.name for other in used if other is not None)
+    hint = suggestion(symbol.name, names) or (f" Its constants are {', '.join(names)}." if names else "")
+    return Refusal("bad-input", f"{symbol} is not a constant of this problem.{hint}", key)
+
+
+def _assumptions(
+    keys: Mapping[str, Any], vocabulary: Vocabulary, used: frozenset[Symbol], parameter: Symbol
+) -> tuple[Expr, ...]:
+    conditions = [
+        c for text in _as_list(keys.get("assume", [])) for c in parse_conditions(source_of("assume", text), vocabulary)
+    ]
+    for condition in conditions:
+        _forbid("assume", free(condition) & {parameter}, "Restrict the parameter through its prior.")
+        for symbol in free(condition) - used:
+            raise _unknown("assume", symbol, used)
+    return tuple(conditions)
+
+
+def _values(table: Mapping[str, Any], vocabulary: Vocabulary, used: frozenset[Symbol]) -> dict[Symbol, Expr]:
+    values = {}
+    for name, entry in table.items():
+        if (symbol := _symbol("values", name, vocabulary)) not in used:
+            raise _unknown("values", symbol, used)
+        if symbol in values:
+            raise Refusal("bad-input", f"{symbol} is given twice.", "values")
+        values[symbol] = read_number("values", entry, vocabulary)
+    return values
+
+
+def _find(keys: Mapping[str, Any]) -> list[str]:
+    names = [
+        name for item in _as_list(keys.get("find", _RESULTS)) for name in split_items(source_of("find", item).text)
+    ]
+    for name in names:
+        if name.partition("(")[0] in _RESULTS_NOT_SUPPORTED:
+            raise Refusal("unsolved", f"{name} is not supported; the results are posterior and estimator.", "find")
+        if name not in _RESULTS:
+            raise Refusal("bad-input", f"there is no result called {name}.{suggestion(name, _RESULTS)}", "find")
+    return names
+
+
+def _digits(keys: Mapping[str, Any], vocabulary: Vocabulary) -> int:
+    digits = read_number("digits", keys.get("digits", 50), vocabulary)
+    if not digits.is_Integer or int(digits) not in DIGITS:
+        is_large = digits.is_Integer and digits > DIGITS[-1]
+        raise Refusal(
+            "too-large" if is_large else "bad-input", f"give a whole number from {DIGITS[0]} to {DIGITS[-1]}.", "digits"
+        )
+    return int(digits)

@@ -1,0 +1,256 @@
+"""Mathematics for people to read. What LaTeX and terminal text have in common is here."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+import sympy as sp
+from sympy import Expr, Symbol
+
+from ..model.laws import FAMILIES, Law
+from ..notation.nodes import ONE, ZERO, Interval, Root, Ties
+from ..notation.printer import ATOM, PRODUCT, Printer
+from ..proof.record import Observations, Step
+from ..proof.statements import Distributed, Equivalent, Minimises
+
+_LETTERED = {"gamma": "Gamma", "beta": "B", "digamma": "psi", "normal_cdf": "Phi", "zeta": "zeta"}
+_LETTERED |= {"lowergamma": "gamma", "uppergamma": "Gamma"}
+_RENAMED = {
+    "asin": "arcsin",
+    "acos": "arccos",
+    "atan": "arctan",
+    "asinh": "arsinh",
+    "acosh": "arcosh",
+    "atanh": "artanh",
+}
+
+
+class DisplayPrinter(Printer):
+    signs: ClassVar[dict[str, str]]
+
+    # What subclasses spell
+
+    def word(self, text: str) -> str:
+        """Ordinary words inside a formula."""
+        return text
+
+    def upright(self, name: str) -> str:
+        return name
+
+    def subscript(self, base: str, script: str) -> str:
+        raise NotImplementedError
+
+    def superscript(self, base: str, script: str) -> str:
+        raise NotImplementedError
+
+    def fenced(self, opener: str, text: str, closer: str) -> str:
+        return f"{opener}{text}{closer}"
+
+    def script(self, expr: Expr) -> str:
+        """An expression that stands in a subscript or superscript."""
+        return self(expr)
+
+    def large(self, sign: str, below: str, above: str) -> str:
+        return self.superscript(self.subscript(self.signs[sign], below), above)
+
+    # Nodes
+
+    def letter(self, name: str) -> str:
+        return self.symbol(Symbol(name))
+
+    def applied(self, name: str, *operands: Expr) -> str:
+        return name + self.brackets(self.listed(operands))
+
+    def _given_data(self, text: str) -> str:
+        given = self.letters.given
+        return text if given is None else f"{text} {self.signs['mid']} {self.letter_alone(given)}"
+
+    def letter_alone(self, symbol: Symbol) -> str:
+        raise NotImplementedError
+
+    def symbol(self, symbol: Symbol) -> str:
+        text = self.letter_alone(symbol)
+        is_indexed = symbol == self.letters.observation and self.letters.size != 1
+        return self.subscript(text if "_" not in text else f"({text})", self.letters.index) if is_indexed else text
+
+    def log(self, argument: Expr) -> str:
+        return self.operator("log", argument)
+
+    def operator(self, name: str, argument: Expr) -> str:
+        text = self(argument)
+        return (
+            f"{self.upright(name)} {text}"
+            if argument.is_Atom and self.precedence(argument) == ATOM
+            else self.upright(name) + self.brackets(text)
+        )
+
+    def call(self, name: Expr, *operands: Expr) -> str:
+        key, first, last = name.name, operands[0], operands[-1]
+        if key in _LETTERED:
+            return self.applied(self.letter(_LETTERED[key]), *operands)
+        if key in ("abs", "floor", "ceiling"):
+            return self.fenced(*self.signs[key].split()[:1], self(first), *self.signs[key].split()[1:])
+        if key == "factorial":
+            return self.at_least(ATOM, first) + "!"
+        if key in ("normal_quantile", "erfinv"):
+            function = self.letter("Phi") if key == "normal_quantile" else self.upright("erf")
+            return self.applied(self.superscript(function, self.script(-ONE)), first)
+        if key == "polygamma":
+            order = self.signs["prime"] * int(first) if first in (1, 2) else None
+            psi = self.letter("psi")
+            return self.applied(psi + order if order else self.superscript(psi, f"({self.script(first)})"), last)
+        if key == "besselk":
+            return self.applied(self.subscript("K", self.script(first)), last)
+        if key == "betainc":
+            lower, upper = (self.applied(self.subscript("B", self.script(end)), *operands[:2]) for end in operands[2:])
+            return upper if operands[2] is ZERO else self.brackets(f"{upper} {self.minus} {lower}")
+        if key in ("hyp1f1", "hyp2f1"):
+            return self.signs[key] + self.brackets(f"{self.listed(operands[:-2])}; {self(operands[-2])}; {self(last)}")
+        return (
+            self.operator(_RENAMED.get(key, key), first)
+            if len(operands) == 1
+            else self.applied(self.upright(key), *operands)
+        )
+
+    def _over_sample(self, sign: str, term: Expr) -> str:
+        operator = self.large(sign, f"{self.letters.index}=1", self.script(self.letters.size))
+        return f"{operator} {self.at_least(PRODUCT, term)}"
+
+    def sample_sum(self, term: Expr, observation: Symbol) -> str:
+        return self._over_sample("sum", term)
+
+    def sample_product(self, term: Expr, observation: Symbol) -> str:
+        return self._over_sample("product", term)
+
+    def sample_max(self, term: Expr, observation: Symbol) -> str:
+        return f"{self.subscript(self.upright('max'), self.letters.index)} {self.at_least(PRODUCT, term)}"
+
+    def sample_min(self, term: Expr, observation: Symbol) -> str:
+        return f"{self.subscript(self.upright('min'), self.letters.index)} {self.at_least(PRODUCT, term)}"
+
+    def integral(self, integrand: Expr, variable: Symbol, lower: Expr, upper: Expr) -> str:
+        operator = self.large("integral", self.script(lower), self.script(upper))
+        return f"{operator} {self.at_least(PRODUCT, integrand)}{self.signs['differential']}{self(variable)}"
+
+    def series(self, term: Expr, variable: Symbol, lower: Expr, upper: Expr) -> str:
+        operator = self.large("sum", f"{self(variable)}={self.script(lower)}", self.script(upper))
+        return f"{operator} {self.at_least(PRODUCT, term)}"
+
+    def expectation(self, inner: Expr, variable: Symbol) -> str:
+        return self.upright("E") + self.fenced("[", self._given_data(self(inner)), "]")
+
+    def derivative(self, inner: Expr, variable: Symbol, order: Expr) -> str:
+        return f"{self.d_by_d(self(variable))} " * int(order) + self.at_least(PRODUCT + 1, inner)
+
+    def d_by_d(self, variable: str) -> str:
+        return f"d/d{variable}"
+
+    def limit_at_zero(self, inner: Expr, variable: Symbol) -> str:
+        operator = self.subscript(self.upright("lim"), f"{self(variable)}{self.signs['to']}0")
+        return f"{operator} {self.at_least(PRODUCT, inner)}"
+
+    def density(self, point: Expr) -> str:
+        return self.letter(self.letters.density) + self.brackets(self._given_data(self(point)))
+
+    def cdf(self, point: Expr) -> str:
+        return self.letter(self.letters.cdf) + self.brackets(self._given_data(self(point)))
+
+    def prior_density(self, point: Expr) -> str:
+        return self.applied(self.letter(self.letters.density), point)
+
+    def sampling_density(self, observation: Expr, parameter: Expr) -> str:
+        return self.letter(self.letters.density) + self.brackets(
+            f"{self(observation)} {self.signs['mid']} {self(parameter)}"
+        )
+
+    def risk(self, point: Expr, order: Expr) -> str:
+        return self.applied(self.letter(self.letters.risk) + self.signs["prime"] * int(order), point)
+
+    def root(self, equation: Expr, variable: Symbol, lower: Expr, upper: Expr) -> str:
+        return self.word("the solution of ") + self(equation)
+
+    def ties(self, *items: Expr) -> str:
+        if not any(isinstance(item, Interval) for item in items):
+            return self.fenced("{", self.listed(items), "}")
+        sets = (self(item) if isinstance(item, Interval) else self.fenced("{", self(item), "}") for item in items)
+        return f" {self.signs['union']} ".join(sets)
+
+    def interval(self, lower: Expr, upper: Expr, brackets: Expr) -> str:
+        return self.fenced(brackets.name[0], self.listed((lower, upper)), brackets.name[1])
+
+    def is_integer(self, inner: Expr) -> str:
+        return self(inner) + self.word(" is an integer")
+
+    def converges(self, inner: Expr) -> str:
+        return self(inner) + self.word(" is finite")
+
+    def cases(self, condition: Expr, then: Expr, otherwise: Expr) -> str:
+        if (then, otherwise) == (ONE, ZERO):
+            return self.signs["indicator"] + self.fenced("{", self(condition), "}")
+        return self.by_cases(
+            [(self(then), self.word("if ") + self(condition)), (self(otherwise), self.word("otherwise"))]
+        )
+
+    def by_cases(self, rows: list[tuple[str, str]]) -> str:
+        raise NotImplementedError
+
+    # Laws and statements
+
+    def law(self, law: Law) -> str:
+        """Arguments are named wherever a family has more than one convention."""
+        parameters = FAMILIES[law.family or ""].parameters
+        is_named = any(p.spellings or p.must_be_named for p in parameters) or law.family in _NEEDS_NAMES
+        items = [(self.word(f"{name} ") if is_named else "") + self(value) for name, value in law.arguments]
+        return self.upright(law.family or "") + self.brackets(self.signs["separator"].join(items))
+
+    def estimate(self, value: Expr) -> tuple[str, str]:
+        """The relation in which the estimate stands to a value, and the value."""
+        op = "in" if isinstance(value, Interval | Ties) else "approx" if value.has(sp.Float) else "="
+        return self.relations.get(op, op), self(value)
+
+    def piece(self, item: Any) -> str:
+        """Any mathematical part of a text."""
+        if isinstance(item, Observations):
+            x = self.letter_alone(self.letters.observation)
+            return (
+                f"{self.subscript(x, '1')}, {self.signs['dots']}, {self.subscript(x, self.script(self.letters.size))}"
+            )
+        if isinstance(item, Law):
+            return self.law(item)
+        return self.statement(item) if isinstance(item, Step) else self(item)
+
+    def statement(self, step: Step) -> str:
+        statement = step.statement
+        if isinstance(statement, Minimises):
+            if isinstance(statement.value, Root):
+                return self(statement.value.args[0])
+            return " ".join((self(self.letters.estimate), *self.estimate(statement.value)))
+        if isinstance(statement, Distributed):
+            law = statement.law
+            if not law.family:
+                return f"{self.density(law.variable)} = {self(law.density)}"
+            return f"{self._given_data(self(law.variable))} {self.relations['sim']} {self.law(law)}"
+        return f"{self(statement.lhs)} {self.relation(statement)} {self(statement.rhs)}"
+
+    def relation(self, statement: Any) -> str:
+        return (
+            self.word(" has the sign of ") if statement.op == "sign" else self.relations.get(statement.op, statement.op)
+        )
+
+    def chain_rows(self, steps: tuple[Step, ...]) -> list[tuple[str, str, Expr, Step | None]]:
+        """(what stands left of the relation, the relation, its right side, the step) for each line of a chain."""
+        first = steps[0].statement
+        if isinstance(first, Equivalent):
+            equations = [(first.lhs, None), *((step.statement.rhs, step) for step in steps)]  # type: ignore[union-attr]
+            return [(self(e.lhs), "=", e.rhs, step) for e, step in equations]
+        links: list[Any] = [step.statement for step in steps]
+        return [
+            (self(links[0].lhs) if s is steps[0] else "", self.relation(k), k.rhs, s)
+            for k, s in zip(links, steps, strict=True)
+        ]
+
+    def loss(self, formula: Expr, estimand: Expr) -> str:
+        return f"{self.applied('L', estimand, self.letters.estimate)} = {self(formula)}"
+
+
+_NEEDS_NAMES = ("InverseGamma", "Weibull", "Pareto", "NegativeBinomial", "StudentT")

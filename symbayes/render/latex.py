@@ -1,0 +1,87 @@
+"""A proof as a LaTeX document, or as a fragment that needs only amsmath and amssymb."""
+
+import unicodedata
+
+from ..notation.printer import GREEK
+from ..proof.record import Proof
+from .summary import Verdicts, check_summary
+from .typeset import Typesetter
+
+# The text width in ems: of our own page, and of the narrowest standard class that a fragment may land in.
+_ROOM_STANDALONE, _ROOM_FRAGMENT = 41.0, 32.0
+_PREAMBLE = r"""\documentclass[11pt]{article}
+\usepackage[margin=2.5cm]{geometry}
+\usepackage{amsmath,amssymb,amsthm}
+\begin{document}
+"""
+_ESCAPES = {
+    **{character: "\\" + character for character in "%&#_${}"},
+    **{"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}", "<": r"\textless{}", ">": r"\textgreater{}"},
+    **{"|": r"\textbar{}", '"': "''", "`": "{`}", "\u00a0": "~"},
+    **{letter: f"$\\{name}$" for name, letter in GREEK.items() if name not in ("eps", "lam")},
+    **{"ε": r"$\varepsilon$", "π": r"$\pi$", "µ": r"$\mu$", "−": "$-$", "×": r"$\times$", "±": r"$\pm$"},
+    **{"≤": r"$\le$", "≥": r"$\ge$", "≠": r"$\ne$", "≈": r"$\approx$", "∞": r"$\infty$", "→": r"$\to$"},
+    **{"²": "$^2$", "³": "$^3$", "∑": r"$\sum$", "√": r"$\surd$"},
+}
+_SET_AS_THEY_ARE = "ßæÆøØœŒłŁ–—‘’“”…§°£€¡¿©·"
+_ACCENTS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327"
+
+
+def escape(text: str) -> str:
+    """Text that stays text. A character that pdfLaTeX has no glyph for is named by its code."""
+
+    def one(character: str) -> str:
+        if character in _ESCAPES:
+            return _ESCAPES[character]
+        if character.isspace():
+            return " "
+        base, *marks = unicodedata.normalize("NFD", character)
+        is_latin = (
+            base.isascii() and base.isprintable() and all(mark in _ACCENTS for mark in marks) and ord(character) < 0x180
+        )
+        return character if is_latin or character in _SET_AS_THEY_ARE else f"[U+{ord(character):04X}]"
+
+    return "".join(map(one, unicodedata.normalize("NFC", text)))
+
+
+class _Latex(Typesetter):
+    def escaped(self, text: str) -> str:
+        return escape(text)
+
+    def heading(self, title: str) -> str:
+        return f"\n\\paragraph{{{title}.}}"
+
+    def display(self, lines: list[str]) -> str:
+        if len(lines) == 1 and not _is_aligned(lines[0]):
+            return f"\\[\n{lines[0]}\n\\]"
+        return "\\begin{align*}\n" + " \\\\\n".join(lines) + "\n\\end{align*}"
+
+    def reason_apart(self, reason: str) -> str:
+        return rf" \tag*{{{reason}}}"
+
+    def table(self, rows: list[list[str]]) -> str:
+        header, *body = (" & ".join(row) + r" \\" for row in rows)
+        return "\n".join(
+            [r"\begin{center}", r"\begin{tabular}{rlr}", header, r"\hline", *body, r"\end{tabular}", r"\end{center}"]
+        )
+
+
+def _is_aligned(line: str) -> bool:
+    return "&" in line.partition(r"\begin{cases}")[0]
+
+
+def latex_document(proof: Proof, verdicts: Verdicts | None, is_fragment: bool) -> str:
+    typesetter = _Latex(proof, _ROOM_FRAGMENT if is_fragment else _ROOM_STANDALONE)
+    lines = [
+        r"\begingroup\emergencystretch=4em\allowdisplaybreaks",
+        rf"\section*{{{typesetter.prose(proof.title, may_display=False)}}}",
+        "",
+        *typesetter.blocks(proof.body),
+        typesetter.heading("Result"),
+        *typesetter.blocks(proof.result),
+        "",
+        rf"\medskip\noindent{{\footnotesize {escape(check_summary(proof, verdicts))}\par}}",
+        r"\endgroup",
+    ]
+    body = "\n".join(lines) + "\n"
+    return body if is_fragment else f"{_PREAMBLE}\n{body}\n\\end{{document}}\n"

@@ -1,0 +1,43 @@
+"""A proof as Markdown with LaTeX mathematics, for files and for Jupyter."""
+
+import re
+
+from ..proof.record import Proof
+from .summary import Verdicts, check_summary
+from .typeset import Typesetter
+
+_ROOM = 52.0
+
+
+def escape(text: str) -> str:
+    text = re.sub(r"[\\`*_\[\]#|~$]", r"\\\g<0>", re.sub(r"\s+", " ", text))
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+class _Markdown(Typesetter):
+    def escaped(self, text: str) -> str:
+        return escape(text)
+
+    def heading(self, title: str) -> str:
+        return f"### {title}"
+
+    def display(self, lines: list[str]) -> str:
+        if len(lines) > 1 or "&" in lines[0].partition(r"\begin{cases}")[0]:
+            lines = ["\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"]
+        return f"\n$$\n{lines[0]}\n$$\n"
+
+    def table(self, rows: list[list[str]]) -> str:
+        header, *body = ("| " + " | ".join(row) + " |" for row in rows)
+        return "\n".join([header, "|--:|:--|--:|", *body])
+
+
+def markdown_document(proof: Proof, verdicts: Verdicts | None) -> str:
+    typesetter = _Markdown(proof, _ROOM)
+    paragraphs = [
+        f"## {typesetter.prose(proof.title, may_display=False)}",
+        *typesetter.blocks(proof.body),
+        typesetter.heading("Result"),
+        *typesetter.blocks(proof.result),
+        f"*{escape(check_summary(proof, verdicts))}*",
+    ]
+    return "\n\n".join(paragraph.strip("\n") for paragraph in paragraphs) + "\n"

@@ -1,0 +1,128 @@
+"""Results as plain SymPy, with none of our nodes left in them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import sympy as sp
+from sympy import Expr
+
+from ..model.laws import Law
+from ..notation import nodes
+from ..notation.functions import FUNCTIONS, substitute
+from ..proof.record import Proof
+
+_RELATIONS = {"=": sp.Eq, "!=": sp.Ne, "<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge}
+_REDUCTIONS = {nodes.SampleSum: sp.Sum, nodes.SampleProduct: sp.Product}
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """A posterior. `family` is None where it has no name."""
+
+    family: str | None
+    parameters: dict[str, Expr]
+    variable: sp.Symbol
+    formula: Expr  # the density on the support
+    lower: Expr
+    upper: Expr
+    is_discrete: bool
+
+    def density(self, at: Any) -> Expr:
+        """The density, or for a discrete parameter the mass. A number outside the support gives 0."""
+        point = sp.Rational(str(at)) if isinstance(at, int | float | str) else at
+        is_outside = any(gap.is_negative for gap in (point - self.lower, self.upper - point))
+        if is_outside or (self.is_discrete and point.is_integer is False):
+            return sp.S.Zero
+        return self.formula.subs(self.variable, point)
+
+    def __repr__(self) -> str:
+        if self.family is None:
+            return f"{'Mass' if self.is_discrete else 'Density'}({self.formula}, {self.lower}, {self.upper})"
+        return f"{self.family}({', '.join(f'{name}={value}' for name, value in self.parameters.items())})"
+
+
+class Exporter:
+    def __init__(self, proof: Proof) -> None:
+        self.proof, self.law = proof, proof.posterior
+
+    def distribution(self, law: Law) -> Distribution:
+        parameters = {name: self(value) for name, value in law.arguments}
+        ends = (self(law.lower), self(law.upper))
+        return Distribution(law.family, parameters, law.variable, self(law.density), *ends, law.is_discrete)
+
+    def cases(self, cases: tuple[tuple[Expr, tuple[Expr, ...]], ...]) -> Any:
+        if len(cases) == 1:
+            return self(cases[0][0])
+        pairs = [(self(value), sp.And(*map(self, conditions))) for value, conditions in cases]
+        return sp.Piecewise(*pairs, evaluate=False)
+
+    def __call__(self, expr: Expr) -> Any:
+        return self._plain(substitute(self.proof.spelt_out(expr), self.proof.numbers))
+
+    def _over_support(self, function: Expr, upper: Expr | None = None) -> Expr:
+        law = self.law
+        limits = (law.variable, self(law.lower), self(law.upper) if upper is None else upper)
+        return (sp.Sum if law.is_discrete else sp.Integral)(function * self(law.density), limits)
+
+    def _plain(self, expr: Expr) -> Any:
+        if expr.is_Float:
+            return sp.Float(expr, self.proof.problem.digits)
+        if not expr.args:
+            return expr
+        if isinstance(expr, nodes.OverSample):
+            return self._over_sample(expr)
+        args = [self._plain(arg) for arg in expr.args]
+        match expr:
+            case nodes.Group() | nodes.Times():
+                return sp.Mul(*args)
+            case nodes.Plus():
+                return sp.Add(*args)
+            case nodes.Call():
+                return FUNCTIONS[expr.name].to_sympy(*args[1:])
+            case nodes.Compare():
+                return _RELATIONS[expr.op](args[0], args[2], evaluate=False)
+            case nodes.IsInteger():
+                return sp.Eq(sp.floor(args[0]), args[0], evaluate=False)
+            case nodes.Converges():
+                return sp.Lt(abs(args[0]), sp.oo, evaluate=False)
+            case nodes.Cases():
+                return sp.Piecewise((args[1], args[0]), (args[2], True), evaluate=False)
+            case nodes.Accumulation():
+                return (sp.Sum if isinstance(expr, nodes.Series) else sp.Integral)(args[0], tuple(args[1:]))
+            case nodes.Expectation():
+                return self._over_support(args[0])
+            case nodes.Cdf():
+                return self._over_support(sp.S.One, args[0])
+            case nodes.Density():
+                return self(self.law.density).subs(self.law.variable, args[0])
+            case nodes.Risk():
+                expected = self._over_support(self(self.proof.problem.loss_formula))
+                return sp.Derivative(expected, (args[0], args[1])) if args[1] else expected
+            case nodes.Derivative():
+                return sp.Derivative(args[0], (args[1], args[2]))
+            case nodes.Root():
+                return args[0]
+            case nodes.Interval():
+                return sp.Interval(args[0], args[1], expr.brackets[0] == "(", expr.brackets[1] == ")")
+            case nodes.Ties():
+                return sp.Union(*(item if isinstance(item, sp.Set) else sp.FiniteSet(item) for item in args))
+        if expr.is_Pow and isinstance(expr.base, nodes.Group) and args[1].is_Number:
+            return sp.Pow(*args, evaluate=False)  # its exact value would be very long
+        return expr.func(*args)
+
+    def _over_sample(self, expr: nodes.OverSample) -> Expr:
+        term, x = expr.args
+        data, term = self.proof.problem.data, self._plain(term)
+        combine = {
+            nodes.SampleSum: sp.Add,
+            nodes.SampleProduct: sp.Mul,
+            nodes.SampleMax: sp.Max,
+            nodes.SampleMin: sp.Min,
+        }
+        if data and data.rows:
+            terms = (term.subs(x, sp.Rational(row)) for row, count in data.rows.items() for _ in range(count))
+            return combine[type(expr)](*terms)
+        if type(expr) not in _REDUCTIONS:
+            return sp.Function("max" if isinstance(expr, nodes.SampleMax) else "min")(term)
+        index = sp.Symbol(self.proof.letters.index)
+        return _REDUCTIONS[type(expr)](term.subs(x, sp.IndexedBase(x.name)[index]), (index, 1, self.proof.problem.size))

@@ -1,0 +1,112 @@
+"""A proof as plain data, which `--format json` prints. Formulas are in the problem language."""
+
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+from mpmath.libmp import to_str
+from sympy import Expr
+
+from ..notation.functions import substitute
+from ..notation.language import LanguagePrinter
+from ..notation.nodes import Accumulation, Cdf, Expectation, Interval, Root, Ties, contains
+from ..proof.record import Estimate, Proof, Step, Verdict, overall
+from .latex_math import LatexPrinter
+from .summary import Verdicts
+from .unicode_math import UnicodePrinter
+
+FORMAT_VERSION = 1
+
+
+def digits_of(numbers: Expr, digits: int) -> tuple[list[str], list[list[str]]]:
+    """The minimisers as decimal text: the single points, and the intervals."""
+
+    def text(value: Expr) -> str:
+        if not value.is_Float:
+            return str(value)
+        return str(to_str(value._mpf_, digits, min_fixed=-7, max_fixed=digits)).replace(".0e", "e").removesuffix(".0")
+
+    items = numbers.args if isinstance(numbers, Ties) else (numbers,)
+    intervals = [[text(end) for end in item.args[:2]] for item in items if isinstance(item, Interval)]
+    return [text(item) for item in items if not isinstance(item, Interval)], intervals
+
+
+class _Report:
+    def __init__(self, proof: Proof) -> None:
+        self.proof = proof
+        self._language = LanguagePrinter(replace(proof.letters, prefers_decimals=False))
+        self._latex, self._unicode = LatexPrinter(proof.letters), UnicodePrinter(proof.letters)
+
+    def written(self, expr: Expr) -> str:
+        floats = {part: sp.Float(part, self.proof.problem.digits) for part in expr.atoms(sp.Float)}
+        return self._language(substitute(expr, floats))
+
+    def posterior(self) -> dict[str, Any]:
+        law, spelt = self.proof.posterior, self.proof.spelt_out
+        return {
+            "family": law.family,
+            "parameters": {name: self.written(spelt(value)) for name, value in law.arguments},
+            "density": self.written(spelt(law.density)),
+            "support": [self.written(spelt(end)) for end in (law.lower, law.upper)],
+        }
+
+    def formula(self, cases: tuple[tuple[Expr, tuple[Expr, ...]], ...]) -> str | None:
+        """None unless every case has a closed form."""
+        if not cases or any(
+            contains(v, (Root, Expectation, Accumulation, Cdf, Interval, Ties)) or v.is_Float for v, _ in cases
+        ):
+            return None
+        if len(cases) == 1:
+            return self.written(cases[0][0])
+        rows = (
+            f"({self.written(value)}, {' and '.join(map(self.written, conditions))})" for value, conditions in cases
+        )
+        return f"piecewise({', '.join(rows)})"
+
+    def estimator(self, estimate: Estimate) -> dict[str, Any]:
+        values, intervals = (
+            ([], []) if estimate.numbers is None else digits_of(estimate.numbers, self.proof.problem.digits)
+        )
+        return {
+            "formula": self.formula(estimate.particular),
+            "general": self.formula(estimate.general),
+            "cases": [
+                {"value": self.written(v), "conditions": [self.written(c) for c in when]}
+                for v, when in estimate.general
+            ],
+            "equation": None if estimate.equation is None else self.written(self.proof.spelt_out(estimate.equation)),
+            "values": values,
+            "intervals": intervals,
+        }
+
+    def step(self, step: Step, verdict: Verdict | None) -> dict[str, Any]:
+        entry = {
+            "latex": self._latex.statement(step),
+            "rule": step.rule,
+            "reason": "".join(item if isinstance(item, str) else self._unicode.piece(item) for item in step.reason),
+            "conditions": [self.written(condition) for condition in step.conditions],
+            "verdict": verdict.outcome if verdict else "unchecked",
+            "digits": verdict and verdict.digits,
+            "points": verdict.points if verdict else 0,
+        }
+        if verdict is None or verdict.note:
+            entry["note"] = verdict.note if verdict else "checking was turned off"
+        return entry | ({"counterexample": dict(verdict.counterexample)} if verdict and verdict.counterexample else {})
+
+
+def report(proof: Proof, verdicts: Verdicts | None) -> dict[str, Any]:
+    writer, problem, estimate = _Report(proof), proof.problem, proof.estimate
+    statistics = {symbol.name: writer.written(value) for symbol, value in proof.statistics.items()}
+    if problem.observation is not None and problem.size == 1:
+        statistics[problem.observation.name] = f"sum({problem.observation})"
+    conditions = [*proof.conditions, *(estimate.general[0][1] if estimate and len(estimate.general) == 1 else ())]
+    return {
+        "format": FORMAT_VERSION,
+        "title": problem.title,
+        "statistics": statistics,
+        "conditions": [writer.written(substitute(proof.spelt_out(c), proof.statistics)) for c in conditions],
+        "results": {"posterior": writer.posterior()} | ({"estimator": writer.estimator(estimate)} if estimate else {}),
+        "claims": {},
+        "steps": [writer.step(step, verdicts and verdicts[step]) for step in proof.steps],  # type: ignore[arg-type]
+        "verdict": "unchecked" if verdicts is None else overall(list(verdicts.values())),
+    }

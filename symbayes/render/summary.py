@@ -1,0 +1,44 @@
+"""The line in which a document reports its own check."""
+
+from collections.abc import Mapping
+
+from ..proof.record import Proof, Step, Verdict
+
+Verdicts = Mapping[Step, Verdict]
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def check_summary(proof: Proof, verdicts: Verdicts | None) -> str:
+    if verdicts is None:
+        return "Checking was turned off, so no step is verified."
+    verified = [verdict for verdict in verdicts.values() if verdict.outcome == "verified"]
+    faults = [(n, v) for n, v in enumerate(verdicts.values(), 1) if v.outcome in ("refuted", "unchecked")]
+    given = len(verdicts) - len(verified) - len(faults)
+    sentences = ["Nothing was verified."]
+    if verified:
+        least, most = min(v.points for v in verified), max(v.points for v in verified)
+        points = _count(most, "point") if least == most else f"{least} to {most} points"
+        share = (
+            f"{len(verified)} of {len(verified) + len(faults)} steps"
+            if faults
+            else f"All {len(verified)} steps"
+            if len(verified) > 1
+            else "The one step"
+        )
+        sentences = [
+            f"{share} {'were' if len(verified) > 1 or faults else 'was'} verified numerically to {proof.problem.digits} digits, at {points} each."
+        ]
+    if given:
+        sentences.append(
+            f"{_count(given, 'more line').capitalize()} only {'define a name or restate an equation' if given > 1 else 'defines a name or restates an equation'}."
+        )
+    for number, verdict in faults:
+        at = ", ".join(f"{name} = {value}" for name, value in verdict.counterexample.items())
+        rule = proof.steps[number - 1].rule
+        sentences.append(
+            f"Step {number} ({rule}) is {verdict.outcome}: {verdict.note}" + (f" (at {at})." if at else ".")
+        )
+    return " ".join(sentences)

@@ -1,0 +1,1 @@
+"""The independent checker. It knows what statements mean, and nothing of how they were found."""

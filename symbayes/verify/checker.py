@@ -1,0 +1,115 @@
+"""A verdict for every step of a proof. Only this module can call a step verified."""
+
+from __future__ import annotations
+
+from itertools import islice, pairwise
+
+from sympy import Expr
+
+from ..notation.functions import ungroup
+from ..notation.nodes import Compare, Expectation, Risk, free
+from ..numeric.context import NumericError, decimal
+from ..proof.record import Chain, Proof, Step, Verdict, steps_in
+from ..proof.statements import Distributed, Equivalent, Given, Minimises, Relation
+from .meanings import Fails, NoEvidence, Trial, check_distributed, check_equivalent, check_relation
+from .minimum import check_minimum
+from .points import Point, Sampler
+
+POINTS = 3
+_MOST_POINTS = 12
+_EXTRA_DIGITS = 6
+
+
+def check(proof: Proof) -> dict[Step, Verdict]:
+    checker = Checker(proof)
+    verdicts: dict[Step, Verdict] = {}
+    for block in (*proof.body, *proof.result):
+        steps = list(steps_in(block))
+        # Last first: an equation solved on the last line tells the lines above where to look.
+        verdicts |= {step: checker.judge(step) for step in reversed(steps)}
+        for before, step in pairwise(steps) if isinstance(block, Chain) else ():
+            if getattr(step.statement, "lhs", None) != getattr(before.statement, "rhs", None):
+                verdicts[step] = Verdict("refuted", note="it does not start where the step before it ends")
+    return {step: verdicts[step] for step in proof.steps}
+
+
+class Checker:
+    def __init__(self, proof: Proof) -> None:
+        self.problem = problem = proof.problem
+        statements = [step.statement for step in proof.steps]
+        self._solved = {s.rhs for s in statements if isinstance(s, Equivalent)}
+        self._defining: set[Given] = set()
+        definitions: dict[Expr, Expr] = {}
+        for statement in (s for s in statements if isinstance(s, Given)):
+            name, exponent = statement.lhs.as_base_exp()
+            is_new = name.is_Symbol and name not in (problem.estimate, *definitions) and name not in free(statement.rhs)
+            if is_new and (name not in problem.order or name in problem.names):
+                definitions[name] = statement.rhs ** (1 / exponent)
+                self._defining.add(statement)
+        laws = (
+            step.statement.law for step in proof.steps if isinstance(step.statement, Distributed) and not step.at_data
+        )
+        self._digits = problem.digits + _EXTRA_DIGITS
+        self._sampler = Sampler(problem, definitions, proof.conditions, next(laws, None), self._digits)
+
+    def judge(self, step: Step) -> Verdict:
+        statement = step.statement
+        if isinstance(statement, Given):
+            if statement in self._defining or self._defines_the_risk(statement):
+                return Verdict("given")
+            if statement.lhs == self.problem.estimate:
+                is_solved = Compare(statement.lhs, "=", statement.rhs) in self._solved
+                return Verdict("given") if is_solved else Verdict("refuted", note="no step arrived at this equation")
+        loose = {self.problem.parameter, self.problem.estimate}
+        on_point = tuple(condition for condition in step.conditions if not free(condition) & loose)
+        wanted, passed = 1 if self._sampler.is_fixed(step.at_data) else POINTS, 0
+        for point in islice(self._sampler.points(on_point, step.at_data), _MOST_POINTS):
+            verdict = self._judge_at(step, point, POINTS // wanted)
+            if verdict is not None and verdict.outcome != "verified":
+                return verdict
+            passed += verdict is not None
+            if passed == wanted:
+                break
+        if not passed:
+            return Verdict("unchecked", note="no point was found that meets its conditions and tests it")
+        return Verdict("verified", self.problem.digits, passed)
+
+    def _defines_the_risk(self, statement: Given) -> bool:
+        problem, rhs = self.problem, ungroup(statement.rhs)
+        loss, theta = ungroup(problem.loss_formula), problem.parameter
+        return bool(statement.lhs == Risk(problem.estimate, 0) and rhs == Expectation(loss, theta))
+
+    def _judge_at(self, step: Step, point: Point, draws: int) -> Verdict | None:
+        """Anything but agreement is tried again at twice the precision, and only that result counts."""
+        verdict = None
+        for digits in (self._digits, 2 * self._digits):
+            scope = point.scope(digits)
+            trial = Trial(scope, self.problem.digits, step.conditions, point.roots.setdefault(digits, []), draws)
+            with scope.working():
+                try:
+                    self._test(step, trial)
+                except NoEvidence:
+                    return None
+                except Fails as failure:
+                    values = {name: decimal(value, self.problem.digits + 2) for name, value in failure.values.items()}
+                    verdict = Verdict(
+                        "refuted", note=failure.note, counterexample=point.describe(self.problem.observation) | values
+                    )
+                except NumericError as error:
+                    verdict = Verdict(
+                        "unchecked", note=str(error), counterexample=point.describe(self.problem.observation)
+                    )
+                else:
+                    return Verdict("verified")
+        return verdict
+
+    def _test(self, step: Step, trial: Trial) -> None:
+        statement = step.statement
+        if isinstance(statement, Minimises):
+            check_minimum(statement, trial, self.problem.loss.vanishing is not None)
+        elif isinstance(statement, Distributed):
+            check_distributed(statement.law, trial)
+        elif isinstance(statement, Equivalent):
+            check_equivalent(statement, trial)
+        else:
+            check_relation(Relation(statement.lhs, statement.op, statement.rhs), trial)

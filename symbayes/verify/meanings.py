@@ -1,0 +1,267 @@
+"""What each kind of statement means, as a test at one point.
+
+A test returns normally if the statement holds there, raises `Fails` if it does not, and raises `NoEvidence` if the
+point says nothing about it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import sympy as sp
+from sympy import Expr, Symbol
+
+from ..model.laws import FAMILIES, Law
+from ..notation.nodes import Compare, Density, free
+from ..notation.printer import SHOWN_DIGITS
+from ..numeric.context import Divergent, NumericError, Real, Undefined, decimal, sign
+from ..numeric.quadrature import Span
+from ..numeric.scope import Scope
+from ..numeric.search import (
+    FEW_LEVELS,
+    likely_values,
+    precise_root,
+    residual,
+    rough_root,
+    sampled,
+    scan_points,
+    sign_changes,
+)
+from ..proof.statements import Equivalent, Relation
+
+REACHES = (6,)
+
+
+class Fails(Exception):
+    def __init__(self, note: str, **values: Real) -> None:
+        super().__init__(note)
+        self.note, self.values = note, values
+
+
+class NoEvidence(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One point at one precision."""
+
+    scope: Scope
+    digits: int  # that must agree
+    conditions: tuple[Expr, ...]  # on the parameter and the estimate
+    roots: list[Real]
+    draws: int = 1
+
+    @property
+    def tolerance(self) -> Real:
+        return self.scope.mp.mpf(10) ** -self.digits
+
+    def agree(self, first: Real, second: Real, digits: int | None = None) -> bool:
+        tolerance = self.tolerance if digits is None else self.scope.mp.mpf(10) ** -digits
+        if self.scope.mp.isinf(first) or self.scope.mp.isinf(second):
+            return bool(first == second)
+        return bool(abs(first - second) <= tolerance * max(abs(first), abs(second)))
+
+    def nudge(self, x: Real) -> Real:
+        """The distance within which a number must be right."""
+        return self.tolerance * (abs(x) or self.scope.posterior.spread)
+
+    def remembered(self, x: Real) -> Real:
+        """The same number from an earlier step if there is one, so that what was computed there is reused."""
+        known = next((root for root in self.roots if abs(root - x) <= self.nudge(x) / 10**4), None)
+        if known is None:
+            self.roots.append(x)
+        return x if known is None else known
+
+    def allowed(self, variable: Symbol, x: Real) -> bool:
+        there = self.scope.bind(variable, x)
+        try:
+            return all(there.holds(condition) for condition in self.conditions if variable in free(condition))
+        except Undefined:
+            return False
+
+    def scan(self, variable: Symbol) -> list[Real]:
+        """Values of the parameter or the estimate that meet the conditions, the likely ones first."""
+        scope, posterior = self.scope, self.scope.posterior
+        likely = likely_values(scope, variable, FEW_LEVELS)
+        if variable == scope.setting.parameter and posterior.is_discrete:
+            options = [*likely, *(x + step for x in likely for step in (1, -1, 2))]
+        else:
+            # A step off the nodes and the atoms.
+            options = (
+                [x + min(posterior.spread, abs(x) or 1) * 0.0137 for x in likely]
+                if posterior.is_discrete
+                else list(likely)
+            )
+            options = options[1:2] + options[2:] + options[:1]
+            options += scan_points(Span(scope.mp, scope.mp.ninf, scope.mp.inf), options, REACHES)
+            options += self._near_bounds(variable, options[0])
+        return [x for x in dict.fromkeys(options) if self.allowed(variable, x)]
+
+    def _near_bounds(self, variable: Symbol, start: Real) -> list[Real]:
+        """Points beside and between the places where the conditions turn, taking each to be linear."""
+        turns = []
+        for condition in (c for c in self.conditions if isinstance(c, Compare) and variable in free(c)):
+            try:
+                here, there = (self.scope.bind(variable, start + step).value(condition.slack) for step in (0, 1))
+            except Undefined:
+                continue
+            turns += [start - here / (there - here)] if there != here else []
+        turns.sort()
+        beside = [
+            x + side * share * (abs(x) or abs(start) or 1) for x in turns for share in (0.31, 0.003) for side in (-1, 1)
+        ]
+        return [a + (b - a) * share for a, b in pairwise(turns) for share in (0.37, 0.83, 0.06)] + beside
+
+
+def _sides(statement: Relation, scope: Scope, place: dict[str, Real]) -> tuple[Real, Real]:
+    """Both values. If only one side has a value, the statement fails."""
+    values, errors = [], []
+    for side in (statement.lhs, statement.rhs):
+        try:
+            values.append(scope.value(side))
+        except (Undefined, Divergent) as error:
+            errors.append(error)
+    if len(errors) == 1:
+        raise Fails(f"one side is {decimal(values[0], SHOWN_DIGITS)} and the other has no value: {errors[0]}", **place)
+    if errors:
+        raise errors[0]
+    return values[0], values[1]
+
+
+def check_relation(statement: Relation, trial: Trial) -> None:
+    scope, op = trial.scope, statement.op
+    setting = scope.setting
+    loose = [v for v in (setting.parameter, setting.estimate) if v in free(statement.lhs) | free(statement.rhs)]
+    places: list[tuple[Scope, dict[str, Real]]] = [(scope, {})]
+    for variable in loose:
+        values = trial.scan(variable)
+        if not values:
+            raise NoEvidence
+        count = 3 if op == "propto" else trial.draws if op in ("=", "approx") else 6
+        pairs = enumerate(zip(values[:count], places * count, strict=False))
+        # An inequality is taken to all digits once, and then to a few along the range.
+        is_scan = op not in ("=", "approx", "propto") and len(loose) == 1
+        places = [
+            ((s.rough if k and is_scan else s).bind(variable, x), {**at, variable.name: x}) for k, (x, (s, at)) in pairs
+        ]
+    values = [(*_sides(statement, there, at), at) for there, at in places]
+    if op == "propto":
+        return _check_proportional(values, trial)
+    for left, right, at in values:
+        if not _related(left, statement, right, trial):
+            raise Fails(
+                "the sides differ" if op in ("=", "approx") else "it does not hold", **at, left=left, right=right
+            )
+
+
+def _related(left: Real, statement: Relation, right: Real, trial: Trial) -> bool:
+    op = statement.op
+    if op == "=":
+        return trial.agree(left, right)
+    if op == "approx":
+        last_place = trial.scope.mp.mpf(10) ** sp.Integer(_exponent(statement.rhs.text))
+        return bool(abs(left - right) <= last_place * 0.5000001)
+    if op == "sign":
+        return sign(left) == sign(right)
+    gap = 0 if trial.agree(left, right) else sign(left - right)
+    return gap * (-1 if op.startswith("<") else 1) in Compare(statement.lhs, op, statement.rhs).signs
+
+
+def _exponent(text: str) -> int:
+    """The power of ten of a decimal's last digit."""
+    mantissa, _, exponent = text.partition("e")
+    return int(exponent or 0) - len(mantissa.partition(".")[2])
+
+
+def _check_proportional(values: Sequence[tuple[Real, Real, dict[str, Real]]], trial: Trial) -> None:
+    for left, right, at in values:
+        if sign(left) * sign(right) <= 0 and (left or right):
+            raise Fails("the ratio of the sides is not positive", **at, left=left, right=right)
+    ratios = [(left / right, at) for left, right, at in values if right]
+    if len(ratios) < 2:
+        raise NoEvidence
+    for ratio, at in ratios[1:]:
+        if not trial.agree(ratio, ratios[0][0]):
+            raise Fails("the ratio of the sides is not constant", **at, ratio=ratio, other_ratio=ratios[0][0])
+
+
+def check_distributed(law: Law, trial: Trial) -> None:
+    """The law is rebuilt from the arguments that are printed. Decimals among them claim only their own precision."""
+    scope, posterior = trial.scope, trial.scope.posterior
+    if law.family:
+        law = FAMILIES[law.family].law(law.variable, dict(law.arguments))
+        if not all(map(scope.holds, law.constraints)):
+            raise Fails("the parameters are not valid")
+    for stated, actual in ((law.lower, posterior.lower), (law.upper, posterior.upper)):
+        if not trial.agree(scope.value(stated), actual):
+            raise Fails("the supports differ", stated=scope.value(stated), actual=actual)
+    check_relation(Relation(Density(law.variable), "=", law.density), Trial(scope, trial.digits, law.support, [], 3))
+
+
+def check_equivalent(statement: Equivalent, trial: Trial) -> None:
+    """The right equation's solutions are found. The left one must change sign across each, and nowhere else."""
+    scope, variable = trial.scope, statement.variable
+    span = Span(scope.mp, scope.value(statement.lower), scope.value(statement.upper))
+    if span.lower >= span.upper:
+        raise NoEvidence
+    likely = likely_values(scope, variable, FEW_LEVELS)
+    left, right = residual(statement.lhs), residual(statement.rhs)
+    for reaches in (REACHES, (*REACHES, 1e3, 1e12)):
+        points = scan_points(span, likely, reaches)
+        roots = _solutions(statement.rhs, variable, span, points, trial)
+        if roots:
+            break
+    samples = sampled(left, scope, variable, points)
+    for root in roots:
+        across = _across(left, variable, root, span, trial)
+        if sign(across[0][1]) * sign(across[1][1]) >= 0:
+            raise Fails("this solves the right equation but not the left", **{variable.name: root})
+        samples = [sample for sample in samples if abs(sample[0] - root) > trial.nudge(root) * 10**38] + across
+    for bracket in sign_changes(sorted(samples)):
+        if not any(bracket[0][0] <= root <= bracket[1][0] for root in roots):
+            extra = rough_root(left, scope, variable, bracket)
+            if len(roots) < 2 or not sign_changes(sampled(right, scope, variable, [end for end, _ in bracket])):
+                raise Fails("this solves the left equation but not the right", **{variable.name: extra})
+    if not roots:
+        raise NoEvidence
+
+
+def _across(expr: Expr, variable: Symbol, root: Real, span: Span, trial: Trial) -> list[tuple[Real, Real]]:
+    step = min(trial.nudge(root), (root - span.lower) / 2, (span.upper - root) / 2)
+    try:
+        return [(x, trial.scope.bind(variable, x).value(expr)) for x in (root - step, root + step)]
+    except (Undefined, Divergent) as error:
+        raise Fails(f"an equation has no value at a solution of the other: {error}", **{variable.name: root}) from None
+
+
+def _solutions(equation: Compare, variable: Symbol, span: Span, points: list[Real], trial: Trial) -> list[Real]:
+    scope, expr = trial.scope, residual(equation)
+    if equation.lhs == variable and variable not in free(equation.rhs):
+        try:
+            root = trial.remembered(scope.value(equation.rhs))
+        except (Undefined, Divergent) as error:
+            raise Fails(f"the solution has no value: {error}") from None
+        if not scope.add([root, -span.lower]) or not scope.add([span.upper, -root]):
+            raise NoEvidence  # too close to an end to tell apart from it
+        return [root] if span.lower < root < span.upper else []
+    roots = []
+    for bracket in sign_changes(sampled(expr, scope, variable, points)):
+        known = (root for root in trial.roots if bracket[0][0] < root < bracket[1][0])
+        root = next((x for x in known if changes_sign(expr, variable, x, span, trial)), None)
+        if root is None:
+            root = trial.remembered(
+                precise_root(expr, scope, variable, bracket, rough_root(expr, scope, variable, bracket))
+            )
+        roots.append(root)
+    return roots
+
+
+def changes_sign(expr: Expr, variable: Symbol, x: Real, span: Span, trial: Trial) -> bool:
+    try:
+        (_, before), (_, after) = _across(expr, variable, x, span, trial)
+    except (Fails, NumericError):
+        return False
+    return sign(before) * sign(after) < 0

@@ -1,0 +1,266 @@
+"""Seeded points that meet a step's conditions, and what the problem's nodes mean there.
+
+The posterior is always prior × likelihood over raw observations, normalised numerically. Only for data given as
+summaries, or too many to multiply out, does the stated posterior stand in; that statement is checked on raw draws.
+"""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+
+from sympy import Expr, Symbol
+
+from ..model.laws import Law
+from ..model.problem import Problem
+from ..notation.functions import substitute
+from ..notation.nodes import (
+    ZERO,
+    Cases,
+    Compare,
+    Converges,
+    IsInteger,
+    OverSample,
+    PriorDensity,
+    SampleProduct,
+    SamplingDensity,
+    Times,
+    contains,
+    free,
+)
+from ..numeric.context import NumericError, Real, decimal
+from ..numeric.scope import Scope, Setting
+
+_MAX_REPAIRS = 250
+_MAX_ROWS_MULTIPLIED = 60
+_MAX_ROWS_SUMMED = 2000
+_SIZES = (1, 3, 2, 5)
+
+
+@dataclass
+class Point:
+    setting: Setting
+    values: Mapping[Symbol, Fraction]
+    rows: Mapping[Fraction, int] | None
+    _scopes: dict[int, Scope] = field(default_factory=dict)
+    roots: dict[int, list[Real]] = field(default_factory=dict)  # solutions met so far, by precision
+
+    def scope(self, digits: int) -> Scope:
+        if digits not in self._scopes:
+            self._scopes[digits] = Scope(self.setting, self.values, self.rows, digits)
+        return self._scopes[digits]
+
+    def meets(self, conditions: tuple[Expr, ...], digits: int) -> bool:
+        return self.violated(conditions, digits) is None
+
+    def violated(self, conditions: tuple[Expr, ...], digits: int) -> Expr | None:
+        scope = self.scope(digits)
+        with scope.working():
+            for condition in conditions:
+                try:
+                    if not scope.holds(condition):
+                        return condition
+                except NumericError:
+                    return condition
+        return None
+
+    def describe(self, observation: Symbol | None) -> dict[str, str]:
+        shown = {symbol.name: _short(value) for symbol, value in self.values.items()}
+        if self.rows and len(self.rows) <= 12 and observation is not None and observation not in self.values:
+            shown[observation.name] = ", ".join(
+                _short(row) for row, count in self.rows.items() for _ in range(min(count, 12))
+            )
+        return shown
+
+
+def _short(value: Fraction) -> str:
+    return f"{float(value):.12g}"
+
+
+def _weight(problem: Problem) -> Expr:
+    """prior × likelihood, from the problem alone."""
+    law = problem.likelihood
+    if law is None:
+        return problem.prior.density
+    density = law.density
+    for condition in law.support:
+        if problem.parameter in free(condition):
+            density = Cases(condition, density, ZERO)
+    return Times(problem.prior.density, SampleProduct(density, law.variable))
+
+
+class Sampler:
+    def __init__(
+        self,
+        problem: Problem,
+        definitions: Mapping[Expr, Expr],
+        conditions: tuple[Expr, ...],
+        stated: Law | None,
+        digits: int,
+    ) -> None:
+        self.problem, self._digits, self._definitions = problem, digits, definitions
+        self._conditions = tuple(sorted((*problem.conditions, *conditions), key=lambda c: isinstance(c, Converges)))
+        meanings = {**definitions, PriorDensity(problem.parameter): problem.prior.density}
+        if problem.likelihood:
+            meanings[SamplingDensity(problem.observation, problem.parameter)] = problem.likelihood.density
+        prior = problem.prior
+        general = Setting(
+            meanings,
+            problem.parameter,
+            _weight(problem),
+            (prior.lower, prior.upper),
+            prior.is_discrete,
+            problem.loss_formula,
+            problem.estimate,
+            problem.estimand,
+        )
+        self._settings = {False: general, True: self._at_data(general, stated)}
+        self._points: dict[bool, list[Point]] = {False: [], True: []}
+        self._exhausted: set[tuple[bool, tuple[Expr, ...]]] = set()
+
+    def _at_data(self, general: Setting, stated: Law | None) -> Setting:
+        problem, data = self.problem, self.problem.data
+        meanings = {**general.definitions, **problem.numbers}
+        if data is None or (data.rows and len(data.rows) <= _MAX_ROWS_MULTIPLIED) or stated is None:
+            return replace(general, definitions=meanings)
+        if not data.rows or len(data.rows) > _MAX_ROWS_SUMMED:
+            meanings |= problem.summarised((*meanings.values(), *problem.assumptions))
+        weight = stated.density if stated.family else stated.density.args[-1]
+        return replace(general, definitions=meanings, weight=weight, support=(stated.lower, stated.upper))
+
+    def _unknowns(self, at_data: bool) -> list[Symbol]:
+        problem = self.problem
+        symbols = [*problem.constants, *[problem.size] * problem.size.is_Symbol]
+        return [symbol for symbol in symbols if not (at_data and symbol in problem.numbers)]
+
+    def is_fixed(self, at_data: bool) -> bool:
+        """Whether there is only one point to check at."""
+        draws_rows = self.problem.likelihood is not None and not (at_data and self.problem.data)
+        return not draws_rows and not set(self._unknowns(at_data)) - {self.problem.loss.vanishing if at_data else None}
+
+    def points(self, conditions: tuple[Expr, ...], at_data: bool) -> Iterator[Point]:
+        """Points already in use that meet the conditions, and then new ones."""
+        known, count = self._points[at_data], 0
+        for point in list(known):
+            if point.meets(conditions, self._digits):
+                count += 1
+                yield point
+        while (at_data, conditions) not in self._exhausted and not (known and self.is_fixed(at_data)):
+            fresh = self._draw(conditions, at_data, count, len(known))
+            if fresh is None:
+                self._exhausted.add((at_data, conditions))
+                return
+            known.append(fresh)
+            count += 1
+            yield fresh
+
+    def _draw(self, conditions: tuple[Expr, ...], at_data: bool, index: int, seed: int) -> Point | None:
+        """Start anywhere, and keep moving a symbol of some condition that fails."""
+        problem, rng = self.problem, random.Random(2718 + 1000 * at_data + seed)
+        conditions, unknowns = (*self._conditions, *conditions), self._unknowns(at_data)
+        whole = {c.args[0] for c in conditions if isinstance(c, IsInteger)}
+        values = {s: _proposal(rng, s in whole, is_negative=(index + k) % 2 == 1) for k, s in enumerate(unknowns)}
+        if problem.size in values:
+            values[problem.size] = Fraction(_SIZES[index % len(_SIZES)])
+        on_constants = tuple(c for c in conditions if not self._needs_data(c))
+        for _ in range(_MAX_REPAIRS):
+            point = Point(self._settings[at_data], dict(values), None)
+            failing = point.violated(on_constants, self._digits)
+            if failing is None:
+                point = self._with_rows(point, rng, at_data)
+                if point.rows is None and problem.likelihood and not (at_data and problem.data):
+                    values = {s: _proposal(rng, s in whole, rng.random() < 0.3) for s in unknowns}
+                    continue
+                if (failing := point.violated(conditions, self._digits)) is None:
+                    return point
+            movable = [symbol for symbol in unknowns if symbol in self._symbols_of(failing)]
+            if self._needs_data(failing) and problem.size in values:
+                movable.append(problem.size)
+            if not movable and (self.is_fixed(at_data) or not self._needs_data(failing)):
+                return None
+            if movable and (not self._needs_data(failing) or rng.random() < 0.7):
+                symbol = rng.choice(movable)
+                values[symbol] = self._moved(point, failing, symbol, symbol in whole, rng)
+        return None
+
+    def _spelt_out(self, expr: Expr) -> Expr:
+        while free(expr) & set(self._definitions):
+            expr = substitute(expr, self._definitions)
+        return expr
+
+    def _symbols_of(self, condition: Expr) -> frozenset[Symbol]:
+        return (
+            frozenset(self.problem.constants) if isinstance(condition, Converges) else free(self._spelt_out(condition))
+        )
+
+    def _needs_data(self, condition: Expr) -> bool:
+        spelt = self._spelt_out(condition)
+        return contains(spelt, (OverSample, Converges)) or self.problem.observation in free(spelt)
+
+    def _moved(self, point: Point, failing: Expr, symbol: Symbol, is_whole: bool, rng: random.Random) -> Fraction:
+        """A fresh value, or one just past where the failing condition would turn if it were linear."""
+        old = point.values[symbol]
+        if symbol == self.problem.size:
+            return rng.choice((old + 1, old + 1, 2 * old, Fraction(1))) if old < 400 else Fraction(1)
+        if not isinstance(failing, Compare) or rng.random() < 0.5:
+            return (
+                _proposal(rng, is_whole, rng.random() < 0.25)
+                if not isinstance(failing, IsInteger)
+                else _proposal(rng, rng.random() < 0.7, False)
+            )
+        slacks = []
+        for value in (old, old + 1):
+            scope = Scope(point.setting, {**point.values, symbol: value}, point.rows, 20)
+            try:
+                with scope.working():
+                    slacks.append(Fraction(decimal(scope.value(failing.slack), 15)))
+            except (NumericError, ValueError):
+                return _proposal(rng, is_whole, False)
+        if slacks[0] == slacks[1]:
+            return _proposal(rng, is_whole, False)
+        root = old - slacks[0] / (slacks[1] - slacks[0])
+        step = _proposal(rng, False, slacks[1] < slacks[0]) / rng.choice((1, 1, 1, 4, 20, 1000)) * (failing.op != "=")
+        return Fraction(round(root + step)) if is_whole else Fraction(f"{float(root + step):.9g}")
+
+    def _with_rows(self, point: Point, rng: random.Random, at_data: bool) -> Point:
+        """Observations that are possible for one value of the parameter. They need not be likely."""
+        problem, law = self.problem, self.problem.likelihood
+        if law is None or (at_data and problem.data):
+            return Point(point.setting, point.values, problem.data.rows if problem.data and law else None)
+        scope = point.scope(self._digits)
+        try:
+            with scope.working():
+                truth = _within(rng, scope, problem.prior)
+                there = scope.bind(problem.parameter, scope.mp.mpf(truth.numerator) / truth.denominator)
+                size = int(scope.value(problem.size))
+                distinct = [_within(rng, there, law) for _ in range(min(size, 6))]
+        except (NumericError, ValueError):
+            return point
+        rows: dict[Fraction, int] = {}
+        for k, row in enumerate(distinct):
+            rows[row] = rows.get(row, 0) + size // len(distinct) + (k < size % len(distinct))
+        single = {law.variable: distinct[0]} if problem.size == 1 else {}
+        return Point(point.setting, {**point.values, **single}, rows)
+
+
+def _proposal(rng: random.Random, is_whole: bool, is_negative: bool) -> Fraction:
+    """Never a round number, at which a wrong formula could agree by chance."""
+    if is_whole:
+        return Fraction(rng.randint(2, 9))
+    low, high = rng.choice(((130, 970), (130, 970), (1030, 2970), (1030, 2970), (3030, 7970)))
+    return Fraction(rng.randrange(low, high, 10) + rng.choice((1, 3, 7, 9)), -1000 if is_negative else 1000)
+
+
+def _within(rng: random.Random, scope: Scope, law: Law) -> Fraction:
+    lower, upper = (
+        None if scope.mp.isinf(v) else Fraction(decimal(v, 40)) for v in map(scope.value, (law.lower, law.upper))
+    )
+    if law.is_discrete:
+        first = int(lower) if lower is not None else int(upper or 0) - 5
+        return Fraction(rng.randint(first, first + 6 if upper is None else min(int(upper), first + 12)))
+    step = _proposal(rng, False, lower is None and (upper is not None or rng.random() < 0.4))
+    if lower is not None and upper is not None:
+        return lower + (upper - lower) * Fraction(rng.randrange(53, 950, 10), 1000)
+    return (lower if lower is not None else upper or 0) + step
