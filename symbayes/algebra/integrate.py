@@ -7,7 +7,7 @@ from sympy import Dummy, Expr
 
 from ..notation.derivative import derivative
 from ..notation.functions import substitute, ungroup
-from ..notation.nodes import ONE, ZERO, Compare, Derivative, between, contains, free, parts, switch_of
+from ..notation.nodes import ONE, ZERO, Compare, Derivative, between, contains, free, is_infinite, parts, switch_of
 from .facts import Facts
 from .identities import INTEGRALS, Evaluated, hypergeometric_series, student
 from .kernel import Kernel
@@ -83,7 +83,12 @@ def _with_multipliers(kernel: Kernel, multipliers: Terms, where: Range, facts: F
     """A factor Tᵐ is the m-th derivative in the coefficient of the statistic T."""
     theta = kernel.variable
     if set(multipliers) == {theta} and not where.is_discrete:
-        if found := student(kernel, where.lower, where.upper, facts, int(multipliers[theta])):
+        degree = int(multipliers[theta])
+        if not kernel.terms and not (is_infinite(where.lower) or is_infinite(where.upper)):
+            return Evaluated(
+                (where.upper ** (degree + 1) - where.lower ** (degree + 1)) / (degree + 1), "integrate the power"
+            )
+        if found := student(kernel, where.lower, where.upper, facts, degree):
             return found
     nudges = {statistic: Dummy("s") for statistic in multipliers}
     terms = add_terms(

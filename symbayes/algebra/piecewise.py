@@ -9,7 +9,8 @@ from ..notation.functions import substitute, ungroup
 from ..notation.nodes import Compare, between, branch_of, free, is_infinite, switch_of
 from .facts import NEGATIVE, POSITIVE, Facts
 from .solve import solve
-from .terms import carrier, innermost
+from .terms import canonical, carrier, innermost
+from .tidy import settled
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def split(expr: Expr, variable: Symbol, lower: Expr, upper: Expr, facts: Facts) 
     def resolve(piece: Piece) -> list[Piece]:
         node = innermost(piece.expr, lambda part: variable in free(part) and switch_of(part) is not None)
         if node is None:
-            return [piece]
+            return [Piece(piece.lower, piece.upper, settled(piece.expr, facts))]
         inside = facts.given(*conditions, *between(piece.lower, variable, piece.upper))
         switch = carrier(ungroup(switch_of(node)), inside)[1]
         signs = inside.sign(switch)
@@ -74,7 +75,7 @@ def split(expr: Expr, variable: Symbol, lower: Expr, upper: Expr, facts: Facts) 
         return None
     pieces = found[:1]
     for piece in found[1:]:
-        if piece.expr == pieces[-1].expr:
+        if canonical(piece.expr) == canonical(pieces[-1].expr):
             pieces[-1] = Piece(pieces[-1].lower, piece.upper, piece.expr)
         else:
             pieces.append(piece)

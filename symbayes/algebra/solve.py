@@ -46,7 +46,9 @@ def collected(residual: Expr, variable: Symbol, facts: Facts) -> Compare:
     if constant is not ZERO:
         side = -1 if all(map(is_negative, terms.values())) else 1
         return Compare(total({f: side * c for f, c in terms.items()}), "=", tidy(-side * constant, facts))
-    left = {function: c for function, c in terms.items() if not is_negative(c)}
+    left = {
+        f: c for f, c in terms.items() if not (facts.is_negative(c) or (is_negative(c) and not facts.is_positive(c)))
+    }
     return Compare(total(left), "=", total({f: -c for f, c in terms.items() if f not in left}))
 
 

@@ -6,7 +6,7 @@ import sympy as sp
 from sympy import Dummy, Expr
 
 from ..notation.functions import gamma, in_gammas, power, rebuild, substitute
-from ..notation.nodes import ONE, ZERO, Call, Compare, Group, free, is_call
+from ..notation.nodes import ONE, ZERO, Call, Compare, branch_of, free, is_call, parts, switch_of
 from ..notation.printer import is_negative
 from .facts import Facts
 from .terms import Terms, add_terms, carrier, common_factor, expand, powers, product, size
@@ -16,8 +16,6 @@ _LARGEST_TO_FACTOR = 120
 
 
 def tidy(expr: Expr, facts: Facts) -> Expr:
-    if not expr.args:
-        return expr
     if not (expr.is_Add or expr.is_Mul or expr.is_Pow or isinstance(expr, sp.exp | sp.log | Call)):
         return expr
     expr = rebuild(expr, [tidy(arg, facts) for arg in expr.args])
@@ -25,10 +23,39 @@ def tidy(expr: Expr, facts: Facts) -> Expr:
         return _logarithm(expr.args[0], facts)
     if expr.is_Add:
         return _sum(expr, facts)
-    if expr.is_Mul or expr.is_Pow or isinstance(expr, sp.exp):
-        merged = _product(expr, facts)
-        return min((merged, expand(merged)), key=size) if merged.is_Mul else merged
+    if not (expr.is_Mul or expr.is_Pow or isinstance(expr, sp.exp)):
+        return settled(expr, facts)
+    merged = _product(expr, facts)
+    if not merged.is_Mul:
+        return merged
+    options = [merged, expand(merged)]
+    if _may_cancel(merged):
+        options.append(_product(factored(merged), facts))
+    return min(options, key=size)
+
+
+def settled(expr: Expr, facts: Facts) -> Expr:
+    """Each |u|, max, min or case whose branch the facts decide, replaced by that branch."""
+    for part in parts(expr):
+        if (switch := switch_of(part)) is not None:
+            branches = {branch_of(part, sign) for sign in facts.sign(switch)}
+            if len(branches) == 1:
+                return settled(substitute(expr, {part: branches.pop()}), facts)
     return expr
+
+
+def _may_cancel(expr: Expr) -> bool:
+    """Whether factoring a product is worth its cost: it has a sum that holds a fraction, or sums above and below."""
+    sums = [(base, e) for base, e in (f.as_base_exp() for f in expr.args) if base.is_Add and e.is_Integer]
+    if not sums or size(expr) > _LARGEST_TO_FACTOR:
+        return False
+    for base, exponent in sums:
+        others = free(expr / base**exponent)
+        below = (part.base for part in parts(base) if part.is_Pow and is_negative(part.exp))
+        if any(free(denominator) & others for denominator in below):
+            return True
+    is_linear = all(term.as_coeff_Mul()[1].is_Atom for base, _ in sums for term in base.args)
+    return any(e > 0 > f and (free(a) == free(b) if is_linear else free(a) & free(b)) for a, e in sums for b, f in sums)
 
 
 def _sum(expr: Expr, facts: Facts) -> Expr:
@@ -41,7 +68,7 @@ def _sum(expr: Expr, facts: Facts) -> Expr:
     if expanded.is_Add:
         factor, core = common_factor(expanded, facts, lambda base: True)
         if not factor.is_Number:
-            options.append(factor * expand(core))
+            options.append(tidy(factor * expand(core), facts) if size(expand(core)) < size(expanded) else expr)
             if core.is_Add and core != expand(core) and size(core) < _LARGEST_TO_FACTOR:
                 options.append(factor * factored(core))
     return min(options, key=size)
@@ -86,7 +113,7 @@ def _from_exponent(exponent: Expr) -> list[tuple[Expr, Expr]]:
     pairs, plain = [], []
     for term in sp.Add.make_args(expand(exponent)):
         logs = [factor for factor in sp.Mul.make_args(term) if isinstance(factor, sp.log)]
-        if len(logs) == 1:
+        if len(logs) == 1 and not sp.fraction(term)[1].is_Add:
             pairs.append((logs[0].args[0], term / logs[0]))
         else:
             plain.append(term)
@@ -128,7 +155,8 @@ def _as_quotients(factors: Terms, facts: Facts) -> Terms:
             continue
         alike = [b for b, e in result.items() if b is not sp.E and e in (exponent, -exponent) and facts.is_positive(b)]
         if base in alike and len(alike) > 1:
-            result[sp.Mul(*(b if result.pop(b) == exponent else 1 / b for b in alike))] = exponent
+            merged = sp.Mul(*(b if result.pop(b) == exponent else 1 / b for b in alike))
+            result[tidy(merged, facts) if _may_cancel(merged) else merged] = exponent
     return result
 
 
@@ -157,6 +185,8 @@ def _logarithm(argument: Expr, facts: Facts) -> Expr:
 def as_condition(expr: Expr, op: str, facts: Facts) -> Compare:
     """`expr op 0` (op is > or >= or = or !=), as people write it: α > 1, c > −β."""
     core = expand(carrier(expr, facts)[1])
+    if core.is_Add and 3 < len(core.args) < 9 and any(term.as_coeff_Mul()[1].is_Mul for term in core.args):
+        core = expand(carrier(factored(core), facts)[1])
     if isinstance(core, sp.log) or isinstance(-core, sp.log):
         return as_condition(core.args[0] - 1 if isinstance(core, sp.log) else 1 - (-core).args[0], op, facts)
     terms = sp.Add.make_args(core)
@@ -170,9 +200,3 @@ def as_condition(expr: Expr, op: str, facts: Facts) -> Compare:
         plus, minus, op = minus, plus, op.replace(">", "<")
     scale, rest = plus.as_coeff_Mul()
     return Compare(rest, op, minus / scale) if minus.is_Number and scale > 0 else Compare(plus, op, minus)
-
-
-def with_numbers(expr: Expr, numbers: dict[Expr, Expr], facts: Facts) -> Expr:
-    """Numbers put in. A formula that is left with no symbols is tidied once more."""
-    result = substitute(expr, numbers)
-    return result if result.is_Atom or result.has(Group) else tidy(result, facts)

@@ -19,11 +19,24 @@ from .work import Work
 
 def derive(problem: Problem) -> Proof:
     try:
-        return _derive(problem)
+        return _derive_with_fallback(problem)
     except Divergent as error:
         raise Refusal("infinite-loss", f"the expected loss is not finite: {error}.") from None
     except NumericError as error:
         raise Refusal("unsolved", f"the estimate could not be computed to {problem.digits} digits: {error}.") from None
+
+
+def _derive_with_fallback(problem: Problem) -> Proof:
+    """A condition found in symbols may only be sufficient, so values that break it get a derivation of their own."""
+    try:
+        return _derive(problem)
+    except Refusal as refusal:
+        if not problem.values or refusal.reason not in ("infinite-loss", "improper-posterior", "unsolved"):
+            raise
+        try:
+            return _derive(problem.with_values_put_in())
+        except Refusal:
+            raise refusal from None
 
 
 def _derive(problem: Problem) -> Proof:

@@ -56,11 +56,7 @@ def _sign_on_support(work: Work, posterior: Posterior, value: Expr, may_vanish: 
     at_ends = [substitute(value, {work.theta: end}) for end in (law.lower, law.upper)]
     at_ends = [end for end in at_ends if end is not INFINITY]
     is_linear = coefficients(value, work.theta, work.facts, 1) is not None
-    conditions = [
-        as_condition(end, ">" if law.is_discrete else ">=", work.facts)
-        for end in at_ends
-        if not end.has(-INFINITY, INFINITY)
-    ]
+    conditions = [as_condition(end, ">", work.facts) for end in at_ends if not end.has(-INFINITY, INFINITY)]
     if not is_linear or len(conditions) < len(at_ends) or work.facts.open_conditions(conditions) is None:
         raise Refusal("infinite-loss" if is_linear else "unsolved", f"{message}.", "loss")
     work.require(conditions, "infinite-loss", message)

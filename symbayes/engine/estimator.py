@@ -4,7 +4,20 @@ from sympy import Expr
 
 from ..algebra.piecewise import Piece, split
 from ..notation.functions import ungroup
-from ..notation.nodes import INFINITY, Cdf, Converges, Density, Expectation, Risk, Times, free, parts, switch_of
+from ..notation.nodes import (
+    INFINITY,
+    Cdf,
+    Converges,
+    Density,
+    Expectation,
+    Risk,
+    TheLoss,
+    Times,
+    contains,
+    free,
+    parts,
+    switch_of,
+)
 from ..proof.record import Step
 from ..proof.statements import Given
 from ..proof.writer import listing, text
@@ -40,6 +53,7 @@ def derive_estimator(task: Task) -> Outcome:
             else Outcome((), task.stationary)
         )
     task.region = found.conditions
+    task.region = task.solved_for_the_estimate()
     pieces = Pieces(work, found.pieces)
     slope = pieces.differentiated(task.facts)
     _split_and_differentiate(task, pieces, slope)
@@ -73,7 +87,7 @@ def _split_and_differentiate(task: Task, pieces: Pieces, slope: Pieces) -> None:
     )
     if needed:
         writer.say("The integrals below converge when {}.", listing(needed))
-    whole = task.posterior.accumulated(Times(work.problem.loss_formula, Density(work.theta)))
+    whole = task.posterior.accumulated(Times(TheLoss(work.problem.loss_formula), Density(work.theta)))
     finite = _outer_conditions(task, pieces.pieces)
     finite_ = task.facts.open_conditions([Converges(whole)] if finite is None else finite)
     joints, what = [piece.upper for piece in pieces.pieces[:-1]], "jump" if slope.at_joints else "kink"
@@ -102,10 +116,9 @@ def _split_and_differentiate(task: Task, pieces: Pieces, slope: Pieces) -> None:
             else "the loss is continuous there, so their terms cancel:",
         )
     chain = task.chain(Risk(estimate, 1)).then("=", slope.expr, "leibniz", "Leibniz's rule")
-    if not slope.is_only_at_joints:
-        chain.then("=", slope.in_terms_of_the_cdf(task.facts), "linearity", "linearity")
-    writer.show(chain, "," if not slope.is_only_at_joints else ".")
-    if not slope.is_only_at_joints:
+    has_cdf = contains(simplest := slope.simplest(task.facts), Cdf)
+    writer.show(chain.then("=", simplest, "linearity", "linearity"), "," if has_cdf else ".")
+    if has_cdf:
         writer.say(
             "where {} is the {}distribution function.", Cdf(work.theta), "posterior " * (work.problem.given is not None)
         )

@@ -40,13 +40,15 @@ from .work import Case, Outcome
 def kinked_estimator(task: Task, slope: Pieces) -> Outcome:
     facts, estimate, writer = task.facts, task.estimate, task.writer
     core = carrier(slope.in_terms_of_the_cdf(facts), facts)[1]
-    equation = _with_the_integral_alone(core, facts) or Compare(core, "=", ZERO)
+    arranged = _with_the_integral_alone(core, facts)
+    equation = arranged or Compare(slope.simplest(facts), "=", ZERO)
     rising = rising_pointwise(task, slope)
     if rising is None or not _takes_both_signs(task, slope) or _could_be_flat(task, slope):
         return Outcome((), equation)
-    writer.say("Hence")
-    writer.show(task.chain(task.stationary).iff(equation, task.span(), "collect", text("rearrange")))
-    cases = _by_symmetry(task) or _in_closed_form(task, equation)
+    if arranged:
+        writer.say("Hence")
+        writer.show(task.chain(task.stationary).iff(equation, task.span(), "collect", text("rearrange")))
+    cases = _by_symmetry(task) or _in_closed_form(task, equation if arranged else Compare(core, "=", ZERO))
     if not cases:
         cases = (Case(Root(equation, estimate, task.lower, task.upper)),)
     show_rising(task, rising, True)

@@ -11,11 +11,11 @@ from sympy import Expr
 
 from ..algebra.facts import Facts
 from ..algebra.piecewise import Piece
-from ..algebra.terms import add_terms, expand, separate
+from ..algebra.terms import add_terms, expand, separate, size
 from ..algebra.tidy import tidy
 from ..notation.derivative import derivative
 from ..notation.functions import substitute
-from ..notation.nodes import ONE, ZERO, Cdf, Density, Expectation, Integral, Plus, Times, between, free
+from ..notation.nodes import ONE, ZERO, Cdf, Density, Expectation, Integral, Plus, Times, between, free, parts
 from .work import Work
 
 
@@ -67,6 +67,14 @@ class Pieces:
         terms = [_integral(piece, theta) for piece in self.pieces if piece.expr is not ZERO]
         terms += [weight * Density(joint) for joint, weight in self.at_joints]
         return Plus(*terms) if len(terms) > 1 else terms[0] if terms else ZERO
+
+    def simplest(self, facts: Facts) -> Expr:
+        """In the distribution function, unless that leaves several integrals and is no shorter."""
+        if self.is_only_at_joints:
+            return self.expr
+        linear = self.in_terms_of_the_cdf(facts)
+        count = sum(isinstance(part, Cdf | Integral) for part in parts(linear))
+        return linear if count <= 2 or size(linear) < size(self.expr) else self.expr
 
     def in_terms_of_the_cdf(self, facts: Facts) -> Expr:
         """By linearity, in the distribution function and in integrals from the lower end of the support."""

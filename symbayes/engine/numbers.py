@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import cached_property
 
 import sympy as sp
@@ -87,12 +86,13 @@ class Numbers:
         found = {key: substitute(value, self.problem.numbers) for key, value in self._known.items()}
         for symbol, meaning in self.work.definitions.items():
             value = substitute(meaning, found)
-            if contains(value, (OverSample, Accumulation)):
+            if contains(value, (OverSample, Accumulation, Root)):
                 if not self.has_value(symbol):
-                    found |= {} if symbol in self.work.statistics else {symbol: value}
+                    found |= {} if symbol in self.work.statistics or isinstance(value, Root) else {symbol: value}
                     continue
                 with self.default_scope.working():
-                    value = self.as_float(self.default_scope.value(symbol))
+                    number = self.default_scope.value(symbol)
+                    value = sp.Integer(int(number)) if isinstance(value, Root) else self.as_float(number)
             found[symbol] = value
         return found
 
@@ -107,5 +107,4 @@ class Numbers:
         law = self.law
         if law.family:
             return FAMILIES[law.family].law(law.variable, {name: self.put_in(value) for name, value in law.arguments})
-        density, lower, upper = (substitute(part, self.replacements) for part in (law.density, law.lower, law.upper))
-        return replace(law, density=density, lower=lower, upper=upper)
+        return law.substituted(self.replacements)

@@ -31,6 +31,7 @@ def letters_for(work: Work) -> Letters:
     return Letters(
         parameter=problem.parameter,
         estimate=problem.estimate,
+        estimand=problem.estimand,
         observation=problem.observation,
         size=problem.size,
         given=problem.given,

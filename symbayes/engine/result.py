@@ -106,7 +106,9 @@ def _spelt(task: Task, value: Expr) -> Expr:
     if contains(value, _NOT_A_FORMULA):
         return value
     spelt = task.work.spelt_out(value)
-    return value if contains(spelt, Accumulation) else tidy(spelt, task.work.facts) if not free(spelt) else spelt
+    return (
+        value if contains(spelt, (Accumulation, Root)) else tidy(spelt, task.work.facts) if not free(spelt) else spelt
+    )
 
 
 def _put_in(numbers: Numbers, value: Expr) -> Expr:

@@ -3,6 +3,7 @@
 import sympy as sp
 from sympy import Expr
 
+from ..algebra.facts import NONNEGATIVE
 from ..algebra.piecewise import Piece
 from ..algebra.solve import collected, solve
 from ..algebra.terms import carrier, common_factor, expand, separate, size
@@ -10,7 +11,7 @@ from ..algebra.tidy import tidy
 from ..model.losses import TRUTH
 from ..notation.derivative import derivative
 from ..notation.functions import substitute, ungroup
-from ..notation.nodes import ONE, ZERO, Compare, Expectation, Risk, Root, free, parts
+from ..notation.nodes import ONE, ZERO, Compare, Expectation, Risk, Root, free, is_infinite, parts, switch_of
 from ..proof.writer import ChainBuilder, listing, text
 from .expectations import evaluate_expectation, finite_when
 from .leibniz import Pieces
@@ -33,6 +34,7 @@ def smooth_estimator(task: Task) -> Outcome:
     refuse_if_monotone(task, slope)
 
     nodes = [part for part in parts(slope) if isinstance(part, Expectation)]
+    work.know(*(Compare(node, ">", ZERO) for node in nodes if _is_almost_surely_positive(task, node.args[0])))
     rule = None if any(estimate in free(node) for node in nodes) else solve(slope, estimate, task.facts)
     equation = collected(carrier(slope, task.facts)[1], estimate, task.facts)
     if rule and not rule.conditions:
@@ -46,6 +48,7 @@ def smooth_estimator(task: Task) -> Outcome:
     local: list[Expr] = []
     values = {node: evaluate_expectation(work, task.posterior, node, local) for node in sorted(nodes, key=size)}
     task.region = tuple(local)
+    task.region = task.solved_for_the_estimate()
     closed = substitute(slope, values)
     refuse_if_monotone(task, closed)
     _remark_on_infinite_risk(task)
@@ -62,7 +65,11 @@ def smooth_estimator(task: Task) -> Outcome:
         root, equation = _solve_in_closed_form(task, closed, equation, argument is not None)
     if root is None and rising and expand(substitute(by_truth, {TRUTH: estimate})) is ZERO:
         root = Root(equation, *task.span())  # the loss is least at the truth, so ρ′ takes both signs
-    if argument is None or root is None or not _lies_in_range(task, root):
+    if (
+        argument is None
+        or root is None
+        or not any(_lies_in_range(task, form) for form in (root, rule.root if rule else root))
+    ):
         return Outcome((), equation)
     show_rising(task, argument, argument is rising)
     return Outcome((Case(root),), equation)
@@ -81,6 +88,17 @@ def _by_linearity(task: Task, by_truth: Expr) -> Expr:
     return sp.Add(*terms)
 
 
+def _is_almost_surely_positive(task: Task, function: Expr) -> bool:
+    """Somewhere positive and nowhere negative. A formula without branches vanishes only at isolated points."""
+    law, facts = task.posterior.law, task.facts
+    if facts.sign(function) != NONNEGATIVE or any(switch_of(part) is not None for part in parts(function)):
+        return False
+    has_room = is_infinite(law.upper) or facts.is_positive(law.upper - law.lower)
+    return not law.is_discrete or (
+        has_room and facts.given(Compare(law.variable, ">", law.lower)).is_positive(function)
+    )
+
+
 def _solve_in_closed_form(task: Task, closed: Expr, equation: Compare, is_rising: bool) -> tuple[Expr | None, Compare]:
     estimate, facts = task.estimate, task.facts
     core = common_factor(tidy(closed, facts), facts, facts.is_positive)[1]
@@ -95,7 +113,6 @@ def _solve_in_closed_form(task: Task, closed: Expr, equation: Compare, is_rising
 
 
 def _lies_in_range(task: Task, root: Expr) -> bool:
-    """A mean of values in the range is in the range, but a formula has to be shown to be."""
     if isinstance(root, Root):
         return True
     conditions = [substitute(condition, {task.estimate: root}) for condition in task.where]

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from sympy import Expr, Symbol
 
-from ..algebra.facts import Facts
+from ..algebra.facts import NEGATIVE, POSITIVE, Facts
 from ..algebra.solve import solve
 from ..notation.derivative import derivative
-from ..notation.nodes import ZERO, Compare, Risk, between, free, is_infinite
+from ..notation.nodes import ZERO, Compare, Risk, between, is_infinite
 from ..proof.writer import ChainBuilder, Writer
 from .posterior import Posterior
 from .work import Work
@@ -47,19 +47,25 @@ class Task:
     def chain(self, start: Expr, *conditions: Expr) -> ChainBuilder:
         return ChainBuilder(start, (*self.where, *conditions))
 
-    def span(self, *conditions: Expr) -> tuple[Symbol, Expr, Expr]:
-        """The estimate, and the tightest bounds that the region and these conditions put on it."""
-        facts, ends = (
-            self.work.facts.given(*between(self.lower, self.estimate, self.upper)),
-            {1: self.lower, -1: self.upper},
-        )
-        for condition in (c for c in (*self.region, *conditions) if self.estimate in free(c)):
-            signs, solution = (
-                facts.sign(derivative(condition.slack, self.estimate)),
-                solve(condition.slack, self.estimate, facts),
+    def solved_for_the_estimate(self) -> tuple[Expr, ...]:
+        """The region, with θ̂ > ε in place of θ̂ − ε > 0 wherever that can be done."""
+        facts, conditions = self.work.facts.given(*between(self.lower, self.estimate, self.upper)), []
+        for condition in self.region:
+            signs = facts.sign(derivative(condition.slack, self.estimate))
+            solution = solve(condition.slack, self.estimate, facts) if signs in (POSITIVE, NEGATIVE) else None
+            is_solved = solution is not None and not solution.conditions
+            conditions.append(
+                Compare(self.estimate, ">" if 1 in signs else "<", solution.root)
+                if solution and is_solved
+                else condition
             )
-            if solution and signs in ({1}, {-1}):
-                (side,) = signs
-                if is_infinite(ends[side]) or not facts.is_positive(side * (ends[side] - solution.root)):
-                    ends[side] = solution.root
+        return tuple(conditions)
+
+    def span(self) -> tuple[Symbol, Expr, Expr]:
+        """The estimate, and the tightest bounds that the region puts on it."""
+        ends = {1: self.lower, -1: self.upper}
+        for condition in (c for c in self.region if c.lhs == self.estimate):
+            side = 1 if condition.op == ">" else -1
+            if is_infinite(ends[side]) or not self.work.facts.is_positive(side * (ends[side] - condition.rhs)):
+                ends[side] = condition.rhs
         return self.estimate, ends[1], ends[-1]

@@ -65,12 +65,13 @@ class Window:
         """Write the solution of the first-order condition, and return it as a formula or a `Root`."""
         task, estimate = self.task, self.estimate
         facts, span = task.facts.given(*conditions), task.span()
-        chain = task.chain(task.stationary, *conditions).iff(self.equation, span, "collect", ())
+        chain = task.chain(task.stationary, *conditions)
         _, kernel = (
             self.law.density.as_independent(self.work.theta, as_Add=False) if self.law.family else (1, self.kernel.expr)
         )
         sides = [substitute(kernel, {self.work.theta: Group(x)}) for x in (self.start, self.end)]
         sides = [side if weight == 1 else Times(weight, side) for weight, side in zip(self.weights, sides, strict=True)]
+        chain.iff(self.equation, span, "collect", text("rearrange"))
         chain.iff(Compare(sides[0], "=", sides[1]), span, "cancel", text("cancel the constant"))
         logarithmic = collected(self._log_ratio(), estimate, facts)
         chain.iff(logarithmic, span, "logarithms", text("take logarithms"))
@@ -106,6 +107,9 @@ class Window:
         """A window of fixed width, against a density with at most one turning point."""
         work, law, theta = self.work, self.law, self.work.theta
         found = shapes(self.kernel, law.lower, law.upper, work.facts, work.problem.size)
+        self.writer.say("So the first-order condition is {}.", self.equation)
+        if found:
+            self.writer.heading("The limit" if work.problem.loss.vanishing is not None else "Solution")
         if (
             found
             and self.kernel.terms

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 import sympy as sp
 from sympy import Expr, Symbol, exp, log, pi, sqrt
 
-from ..notation.functions import call, gamma, power
-from ..notation.nodes import INFINITY, ONE, ZERO, Compare, IsInteger, between, free
+from ..notation.functions import call, gamma, power, substitute
+from ..notation.nodes import INFINITY, ONE, ZERO, Compare, IsInteger, between, free, is_infinite
 
 Range = Callable[[Expr], tuple[Expr, ...]]
 
@@ -29,8 +29,8 @@ def _probability(value: Expr) -> tuple[Expr, ...]:
     return between(ZERO, value, ONE)
 
 
-def _count(value: Expr) -> tuple[Expr, ...]:
-    return IsInteger(value), Compare(value, ">=", ZERO)
+def _zero_or_one(value: Expr) -> tuple[Expr, ...]:
+    return IsInteger(value), *between(ZERO, value, ONE, "<=")
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Family:
             is_square = spelling == "var" and value.is_Pow and value.exp == 2 and value.base.is_Symbol
             constraints += parameter.allowed(value.base if is_square else value)  # σ² means σ > 0
         lower, upper = self.support(*values)
-        if self.name == "Uniform":
+        if not (self.is_discrete or is_infinite(lower) or is_infinite(upper)):
             constraints.append(Compare(upper, ">", lower))
         density = self.density(variable, *values)
         return Law(variable, density, lower, upper, self.is_discrete, self.name, tuple(shown), tuple(constraints))
@@ -87,6 +87,14 @@ class Law:
         if self.is_discrete:
             return IsInteger(self.variable), *between(self.lower, self.variable, self.upper, "<=")
         return between(self.lower, self.variable, self.upper)
+
+    def substituted(self, replacements: Mapping[Expr, Expr]) -> Law:
+        if self.family:
+            arguments = {name: substitute(value, replacements) for name, value in self.arguments}
+            return FAMILIES[self.family].law(self.variable, arguments)
+        density, lower, upper = (substitute(part, replacements) for part in (self.density, self.lower, self.upper))
+        constraints = tuple(substitute(condition, replacements) for condition in self.constraints)
+        return Law(self.variable, density, lower, upper, self.is_discrete, constraints=constraints)
 
     @property
     def symbols(self) -> frozenset[Symbol]:
@@ -187,14 +195,14 @@ FAMILIES = {
         Family("Bernoulli", (_P,), lambda x, p: p**x * (1 - p) ** (1 - x), _unit, is_discrete=True),
         Family(
             "Binomial",
-            (Parameter("trials", _count), _P),
+            (Parameter("trials", lambda m: (IsInteger(m), *_positive(m))), _P),
             lambda x, m, p: call("binomial", m, x) * p**x * (1 - p) ** (m - x),
             lambda m, p: (ZERO, m),
             is_discrete=True,
         ),
         Family(
             "Geometric",
-            (_P, Parameter("start", lambda s: (*_count(s), Compare(s, "<=", ONE)), must_be_named=True)),
+            (_P, Parameter("start", _zero_or_one, must_be_named=True)),
             lambda x, p, start: p * (1 - p) ** (x - start),
             lambda p, start: (start, INFINITY),
             is_discrete=True,

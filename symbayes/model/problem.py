@@ -1,10 +1,11 @@
 """The problem as the user posed it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sympy import Expr, Symbol
 
+from ..notation.functions import substitute
 from ..notation.nodes import ONE, Compare, IsInteger, OverSample, SampleSum, free, parts
 from .data import Data
 from .laws import Law
@@ -68,6 +69,21 @@ class Problem:
             single = self.data.exact(SampleSum(self.observation, self.observation))
             numbers |= {} if single is None else {self.observation: single}
         return numbers
+
+    def with_values_put_in(self) -> "Problem":
+        def put_in(exprs: Iterable[Expr]) -> tuple[Expr, ...]:
+            return tuple(substitute(expr, self.values) for expr in exprs)
+
+        return replace(
+            self,
+            prior=self.prior.substituted(self.values),
+            likelihood=self.likelihood and self.likelihood.substituted(self.values),
+            loss=replace(self.loss, formula=put_in([self.loss.formula])[0], constraints=put_in(self.loss.constraints)),
+            estimand=substitute(self.estimand, self.values),
+            assumptions=put_in(self.assumptions),
+            names=dict(zip(self.names, put_in(self.names.values()), strict=True)),
+            values={symbol: value for symbol, value in self.values.items() if symbol == self.size},
+        )
 
     def summarised(self, exprs: Iterable[Expr]) -> dict[Expr, Expr]:
         """The statistics within these expressions that the data give exactly."""

@@ -38,6 +38,10 @@ class Group(Node):
     """Group(e): e, kept from merging with what surrounds it."""
 
 
+class TheLoss(Group):
+    """TheLoss(e): the problem's loss e, which is written as L(θ, θ̂)."""
+
+
 class Times(Node):
     """Times(a, b, ...): a product in the order written."""
 
@@ -91,6 +95,10 @@ class Compare(Node):
         """The signs of `slack` for which the comparison holds."""
         return _SLACK_SIGNS[self.op]
 
+    def holds_at(self, sign: int) -> bool:
+        """Whether it holds where lhs − rhs has this sign."""
+        return (-sign if self.op in ("<", "<=") else sign) in self.signs
+
     def negated(self) -> Compare:
         return Compare(self.lhs, _NEGATIONS[self.op], self.rhs)
 
@@ -104,6 +112,10 @@ _SLACK_SIGNS = {
     "<=": frozenset({0, 1}),
     ">=": frozenset({0, 1}),
 }
+
+
+class Between(Node):
+    """Between(above, below): two comparisons of one expression, written as 0 < q < 1."""
 
 
 class IsInteger(Node):
@@ -183,7 +195,10 @@ class Risk(Node):
 
 
 class Root(Node):
-    """Root(equation, variable, lower, upper): the only solution between the bounds."""
+    """Root(equation, variable, lower, upper): the only solution between the bounds.
+
+    For an inequality in a discrete variable, it is the least whole number that satisfies it.
+    """
 
 
 class Interval(Node):

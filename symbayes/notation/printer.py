@@ -13,6 +13,7 @@ from sympy import Expr, Symbol
 
 from .nodes import (
     ONE,
+    ZERO,
     Accumulation,
     Call,
     Cdf,
@@ -21,12 +22,14 @@ from .nodes import (
     Expectation,
     Group,
     LimitAtZero,
+    Node,
     OverSample,
     Plus,
     Risk,
     Times,
     free,
     is_call,
+    parts,
 )
 
 SUM, PRODUCT, POWER, ATOM = range(4)
@@ -52,6 +55,7 @@ class Letters:
 
     parameter: Symbol | None = None
     estimate: Symbol | None = None
+    estimand: Expr | None = None
     observation: Symbol | None = None
     size: Expr = ONE
     given: Symbol | None = None  # what the posterior is conditional on
@@ -77,7 +81,7 @@ def is_negative(expr: Expr) -> bool:
     if isinstance(expr, Times):
         return is_negative(expr.args[0])
     coefficient = expr.args[0] if expr.is_Mul else expr
-    return bool(coefficient.is_Number and coefficient < 0)
+    return bool(coefficient.p < 0 if coefficient.is_Rational else coefficient.is_Number and coefficient < 0)
 
 
 def without_sign(expr: Expr) -> Expr:
@@ -100,9 +104,11 @@ class Printer:
     def __call__(self, expr: Expr) -> str:
         if expr.is_Symbol:
             return self.symbol(expr)
+        if expr.is_Add and (outside := self._common_coefficient(expr)) is not ONE:
+            return self._product(sp.Mul(outside, Group(expr / outside), evaluate=False))
         if expr.is_Add or isinstance(expr, Plus):
             return " ".join(self.signed_terms(expr))
-        if expr.is_Mul or (expr.is_Pow and self._goes_below(expr)) or (expr.is_Number and expr < 0):
+        if expr.is_Mul or (expr.is_Pow and self._goes_below(expr)) or (expr.is_Number and is_negative(expr)):
             return self._product(expr)
         if expr.is_Number or expr.is_NumberSymbol:
             return self.number(expr)
@@ -159,7 +165,7 @@ class Printer:
         return None
 
     def precedence(self, expr: Expr) -> int:
-        if isinstance(expr, Group) or (isinstance(expr, Times) and len(expr.args) == 1):
+        if type(expr) is Group or (isinstance(expr, Times) and len(expr.args) == 1):
             return self.precedence(expr.args[0])
         if expr.is_Add or isinstance(expr, Plus) or is_negative(expr):
             return SUM
@@ -196,18 +202,39 @@ class Printer:
                 texts.append(f"+ {self.at_least(PRODUCT, term)}")
         return texts
 
+    def _common_coefficient(self, expr: Expr) -> Expr:
+        """What to take out of a sum, as in (a + b)/2 and −(β + n)."""
+        coefficients = [term.as_coeff_Mul()[0] for term in expr.args]
+        if not all(c.is_Rational for c in coefficients) or any(
+            part.is_Pow for term in expr.args for part in parts(term)
+        ):
+            return ONE
+        if all(c.p < 0 and c.q == 1 for c in coefficients) and all(map(free, expr.args)):
+            return -ONE
+        denominator = coefficients[0].q
+        is_shared = all(c.q == denominator and not self.as_decimal(abs(c)) for c in coefficients)
+        return (
+            sp.Rational(-1 if all(c.p < 0 for c in coefficients) else 1, denominator)
+            if is_shared and denominator > 1
+            else ONE
+        )
+
     def _ordered_terms(self, expr: Expr) -> list[Expr]:
         terms = sorted(expr.args, key=lambda term: (is_negative(term), not free(term), self._rank(term)))
         if len(terms) == 2 and terms[1] is ONE and _is_quotient_or_power(terms[0]):
             return terms[::-1]  # 1 + c/β, but α + 1
-        if len(terms) > 2 and not is_negative(terms[0]):
-            return sorted(terms, key=lambda term: bool(term.is_Number))
-        return terms
+        if len(terms) == 2 or is_negative(terms[0]):
+            return terms
+        variables = {self.letters.parameter, self.letters.estimate}
+        if ONE in terms and any(is_negative(term) and free(term) & variables for term in terms):
+            return sorted(terms, key=lambda term: (term is not ONE, not free(term) & variables))  # 1 − θ̂ + ε
+        return sorted(terms, key=lambda term: bool(term.is_Number and term is not terms[0]))
 
     def _rank(self, expr: Expr) -> tuple[list[int], str]:
         ranks = sorted(self._ranks.get(symbol, len(self._ranks)) for symbol in free(expr))
         late = [2 * len(self._ranks) + 1] if isinstance(expr, OverSample) else []
-        return late + ranks, _structure(expr)
+        offset = abs(expr.as_coeff_Add()[0]) if expr.is_Add else ZERO
+        return late + ranks, f"{int(offset.is_finite and offset):9}{_structure(expr)}"
 
     def _factor_order(self, factor: Expr) -> tuple[int, tuple[list[int], str]]:
         base = factor.base if factor.is_Pow else factor
@@ -221,23 +248,22 @@ class Printer:
         elif variables:
             kind = 5 + (not base.is_Symbol)
         else:
-            kind = 2 if base.is_Symbol else 4
-        rank = self._rank(base)
-        return kind, ([-1], "") if factor == self.letters.size else rank
+            kind = 2 + factor.is_Pow if base.is_Symbol else 4
+        return kind, ([-1], "") if factor == self.letters.size else self._rank(base)
 
     def _goes_below(self, factor: Expr) -> bool:
         """Negative powers form the denominator, except the powers of a kernel, such as θ^(−n)."""
         exponent = factor.exp
         if exponent.is_Number:
-            return bool(exponent < 0)
+            return is_negative(exponent)
         if self.letters.parameter in free(factor) or self.letters.observation in free(factor.base):
             return False
         return all(is_negative(term) for term in sp.Add.make_args(exponent))
 
     def _product(self, expr: Expr) -> str:
         coefficient, rest = expr.as_coeff_Mul()
-        sign = self.minus if coefficient < 0 else ""
-        coefficient = abs(coefficient)
+        sign = self.minus * is_negative(coefficient)
+        coefficient = -coefficient if sign else coefficient
         is_fraction = coefficient.is_Rational and not self.as_decimal(coefficient)
         top, bottom = map(sp.Integer, (coefficient.p, coefficient.q)) if is_fraction else (coefficient, ONE)
         above, below = [top] * (top != 1), [bottom] * (bottom != 1)
@@ -246,7 +272,7 @@ class Printer:
                 below.append(factor.base if factor.exp == -1 else sp.Pow(factor.base, -factor.exp, evaluate=False))
             else:
                 above.append(factor)
-        above, below = _under_one_root(above), _under_one_root(below)
+        above, below = _under_one_root(above, below)
         if not below:
             return sign + (self.factors(above) if above else "1")
         trailing = [factor for factor in above if self.trails_fraction(factor, below)]
@@ -261,6 +287,13 @@ class Printer:
 
     def group(self, inner: Expr) -> str:
         return self(inner)
+
+    def the_loss(self, inner: Expr) -> str:
+        return self(inner)
+
+    def between(self, above: Expr, below: Expr) -> str:
+        op = above.op.replace(">", "<")
+        return f"{self(above.rhs)} {self.relations.get(op, op)} {self(below)}"
 
     def times(self, *factors: Expr) -> str:
         if is_negative(factors[0]):
@@ -284,13 +317,28 @@ def _is_quotient_or_power(term: Expr) -> bool:
     return any(factor.is_Pow or isinstance(factor, sp.exp) for factor in sp.Mul.make_args(term))
 
 
-def _under_one_root(factors: list[Expr]) -> list[Expr]:
-    """√a √b as √(ab)."""
-    roots = [factor for factor in factors if factor.is_Pow and factor.exp == sp.S.Half]
-    if len(roots) < 2:
-        return factors
-    joined = sp.Pow(Times(*(root.base for root in roots)), sp.S.Half, evaluate=False)
-    return [joined if factor is roots[0] else factor for factor in factors if factor not in roots[1:]]
+def _under_one_root(above: list[Expr], below: list[Expr]) -> tuple[list[Expr], list[Expr]]:
+    """√a √b as √(ab), √a/√b as √(a/b), and SymPy's √2/(2√π) as 1/√(2π)."""
+    top, bottom = ([f for f in side if f.is_Pow and f.exp is sp.S.Half] for side in (above, below))
+    if len(top + bottom) < 2:
+        return above, below
+    upper, lower = [root.base for root in top], [root.base for root in bottom]
+    above, below = [f for f in above if f not in top], [f for f in below if f not in bottom]
+    if upper and upper[0].is_Integer and below and below[0].is_Integer and below[0] % upper[0] == 0:
+        below = [below[0] / upper[0]] * (below[0] != upper[0]) + below[1:]
+        lower.insert(0, upper.pop(0))
+    radicands = [*upper, *(sp.Pow(base, -1, evaluate=base.is_Number) for base in lower)] if upper else lower
+    has_sum = any(base.is_Add for base in radicands)
+    radicand = sp.Mul(
+        *(
+            Group(base) if has_sum and base.is_Add and len(radicands) == 2 and radicands[0].is_Number else base
+            for base in radicands
+        )
+    )
+    root, side = sp.Pow(Group(radicand), sp.S.Half, evaluate=False), above if upper else below
+    position = len(side) if upper else sum(factor.is_Number for factor in side)
+    side.insert(min([position, *(k for k, f in enumerate(side) if isinstance(f, sp.exp | sp.log | Node))]), root)
+    return above, below
 
 
 @sp.cacheit

@@ -217,4 +217,11 @@ def compile_log(expr: Expr, scope: Scope, site: Site) -> Compiled:
     pairs = [(weight, function) for weight, function, _ in terms.values() if weight]
     if not pairs or constant == mp.ninf:
         return constant
-    return lambda point: mp.fdot([(constant, mp.one), *[(weight, function(point)) for weight, function in pairs]])
+
+    def log_size(point: Abscissa) -> Real:
+        total = constant
+        for weight, function in pairs:
+            total += weight * function(point)
+        return total
+
+    return log_size

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sympy import Expr, Symbol
 
 from ..notation.derivative import derivative
 from ..notation.nodes import Accumulation, Density, Series, Times, free
 from .compiled import Site, as_function, compile_expr, compile_log
-from .context import Divergent, NotConverged, NumericError, Real, Undefined
+from .context import Divergent, NotConverged, NumericError, Real, Undefined, sign
 from .pieces import cuts, landmarks
 from .quadrature import Grid, Integrand, Span, fit, gauss
 
@@ -26,7 +26,7 @@ def accumulate(node: Accumulation, scope: Scope) -> Real:
     integrand, variable = node.args[:2]
     lower, upper = map(scope.value, node.args[2:])
     if isinstance(node, Series):
-        results = [_series(integrand, scope, variable, scope.mp.ceil(lower), scope.mp.floor(upper))]
+        results = [_series(integrand, scope, variable, -scope.floor(-lower), scope.floor(upper))]
     elif lower > upper:
         return -accumulate(node.func(integrand, variable, *node.args[:1:-1]), scope)
     else:
@@ -117,9 +117,15 @@ def _stencil(order: int, scope: Scope, variable: Symbol) -> Iterator[tuple[Real,
         yield weight, scope.bind(variable, centre + (order - 2 * j) * step, remember=False)
 
 
+def _precision_for(order: int, scope: Scope, variable: Symbol) -> Any:
+    """Enough digits for a difference quotient. A tiny value takes a tiny step, which loses more."""
+    smallness = min(3000, max(0, -scope.mp.mag(scope.value(variable) or 1) // 3))
+    return scope.mp.extradps(order * (scope.precise_digits + 14 + smallness))
+
+
 def difference_quotient(expr: Expr, scope: Scope, variable: Symbol, order: int) -> Real:
     """A derivative of an expression without integrals, from its definition."""
-    with scope.mp.extradps(order * (scope.precise_digits + 14)):
+    with _precision_for(order, scope, variable):
         return scope.add([weight * there.value(expr) for weight, there in _stencil(order, scope, variable)])
 
 
@@ -139,9 +145,13 @@ def accumulation_derivative(node: Accumulation, scope: Scope, parameter: Symbol,
     smooth = scope.value(node.func(Times(slope, *fixed), *node.args[1:]))
     if isinstance(node, Series):
         return smooth
-    with scope.mp.extradps(order * (scope.precise_digits + 14)):
+    with _precision_for(order, scope, parameter):
         here = scope.bind(parameter, scope.value(parameter), remember=False)
-        terms = [w * sliver for w, there in _stencil(order, scope, parameter) for sliver in _slivers(node, here, there)]
+        terms = [
+            w * sliver
+            for w, there in _stencil(order, scope, parameter)
+            for sliver in _slivers(node, parameter, here, there)
+        ]
     total = scope.mp.fsum([smooth, *terms])
     return total if abs(total) > scope.mp.fsum(terms, absolute=True) * scope.mp.eps * 1000 else scope.mp.zero
 
@@ -156,8 +166,11 @@ def _confirm_derivative(f: Expr, slope: Expr, scope: Scope, variable: Symbol, pa
     """Hold the symbolic derivative against the difference quotient, once for each posterior."""
     if not scope.has_posterior(variable) or (f, order) in scope.posterior.confirmed:
         return
+    near = scope.value(parameter)
     for x in scope.posterior.quantiles((0.13, 0.91)):
-        there = scope.bind(variable, x).bind(parameter, scope.value(parameter) * 1.0371)
+        there = scope.bind(variable, x).bind(
+            parameter, near * 1.0371 if abs(near) > 1e-12 else scope.mp.mpf(0.37) * (sign(near) or 1)
+        )
         try:
             symbolic, numeric = there.value(slope), difference_quotient(f, there, parameter, order)
         except Undefined:
@@ -167,17 +180,23 @@ def _confirm_derivative(f: Expr, slope: Expr, scope: Scope, variable: Symbol, pa
     scope.posterior.confirmed.add((f, order))
 
 
-def _slivers(node: Accumulation, here: Scope, there: Scope) -> Iterator[Real]:
+def _slivers(node: Accumulation, parameter: Symbol, here: Scope, there: Scope) -> Iterator[Real]:
     """What the integral at `there` gains on the slivers where its branch, or its range, differs from `here`."""
     integrand, variable = node.args[:2]
+    moving, fixed = _separated(integrand, parameter)
     ranges = [(scope.value(node.args[2]), scope.value(node.args[3])) for scope in (here, there)]
-    before, after = (set(cuts(integrand, s, variable, *ends)) for s, ends in zip((here, there), ranges, strict=True))
+    before, after = (set(cuts(moving, s, variable, *ends)) for s, ends in zip((here, there), ranges, strict=True))
     for start, end in pairwise(sorted(before | after)):
         if not end - start < max(abs(start), abs(end), 1) * here.mp.mpf(10) ** -(here.precise_digits + 2):
             continue
         span = Span(here.mp, start, end)
         middle = span.point((start + end) / 2)
-        for weight, judge, (lower, upper) in ((-1, here, ranges[0]), (1, there, ranges[1])):
-            if lower < middle.x < upper:
-                f = compile_expr(integrand, there, Site(variable, span, middle.x, judge))
-                yield weight * (end - start) * as_function(f)(middle)
+        old, new = (
+            as_function(compile_expr(moving, there, Site(variable, span, middle.x, judge)))(middle)
+            if a < middle.x < b
+            else 0
+            for judge, (a, b) in zip((here, there), ranges, strict=True)
+        )
+        if new != old:
+            at_middle = there.bind(variable, middle.x, remember=False)
+            yield (end - start) * (new - old) * here.mp.fprod(map(at_middle.value, fixed))

@@ -114,9 +114,14 @@ class Landscape:
             ends = ends[max(0, best - stride - 2) : best + stride + 3]
         return ends
 
-    def places(self, levels: Sequence[float], reaches: Sequence[float]) -> list[Place]:
-        """Every place that a scan of the slope finds. Turning points are only bracketed so far."""
+    def places(self, levels: Sequence[float], reaches: Sequence[float], around: Sequence[Real] = ()) -> list[Place]:
+        """Every place that a scan of the slope finds. Turning points are only bracketed so far.
+
+        The scan reaches past the points `around`, wherever they are.
+        """
         ends, likely = self._region(), self._likely(levels)
+        outlying = (x for x in around if not likely or not likely[0] < x < likely[-1])
+        likely = sorted({*likely, *(x + side * abs(x) / 8 for x in outlying for side in (-1, 1))})
         places: list[Place] = []
         is_continuous = not (self.of_density or self.scope.posterior.is_discrete)
         arriving = 0

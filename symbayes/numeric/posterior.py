@@ -78,7 +78,7 @@ class Posterior:
             return end
         ends = cuts(self.weight, self.scope, self.variable, self.breaks[0], self.breaks[-1])[::side]
         for start in (x for x in ends if self.mp.isfinite(x)):
-            nearest = int(self.mp.ceil(start) if side > 0 else self.mp.floor(start))
+            nearest = -side * int(self.scope.floor(-side * start))
             for k in (nearest, nearest + side):
                 if self._log_mass(k) > self.mp.ninf:
                     return self.mp.mpf(k)
@@ -192,15 +192,15 @@ class Posterior:
         if self.upper - self.lower <= _WHOLE_RANGE:
             return int(self.lower), int(self.upper)
         start = int(min(max(0, self.lower), self.upper))
-        mode = self._last(start, 1, lambda k: self._log_mass(k) > self._log_mass(k - 1))
-        mode = self._last(mode, -1, lambda k: self._log_mass(k) > self._log_mass(k + 1))
+        mode = self.last_where(start, 1, lambda k: self._log_mass(k) > self._log_mass(k - 1))
+        mode = self.last_where(mode, -1, lambda k: self._log_mass(k) > self._log_mass(k + 1))
         floor = self._log_mass(mode) - 2.31 * digits
-        first, last = (self._last(mode, side, lambda k: self._log_mass(k) > floor) for side in (-1, 1))
+        first, last = (self.last_where(mode, side, lambda k: self._log_mass(k) > floor) for side in (-1, 1))
         if last - first > _MAX_BULK:
             raise NotConverged("the distribution is spread over too many values to sum")
         return first, last
 
-    def _last(self, start: int, side: int, holds: Integrand) -> int:
+    def last_where(self, start: int, side: int, holds: Integrand) -> int:
         """The last integer from `start` in one direction for which a property holds, by doubling and halving."""
         step, is_growing = 1, True
         while step:
@@ -230,7 +230,12 @@ class Posterior:
     def quantiles(self, levels: Iterable[float]) -> list[Real]:
         """Points of the support with about these probabilities below them."""
         points, totals = self._cumulative
-        return [points[min(bisect_left(totals, level * totals[-1]), len(points) - 1)] for level in levels]
+        indices = (min(bisect_left(totals, level * totals[-1]), len(points) - 1) for level in levels)
+        if self.is_discrete:
+            return [points[index] for index in indices]
+        return [
+            points[index] + (points[max(index - 1, 0)] - points[index]) * 0.2713 for index in indices
+        ]  # off the peak
 
     @cached_property
     def spread(self) -> Real:

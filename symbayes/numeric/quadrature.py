@@ -7,7 +7,9 @@ only those tails that fall slowly. Nodes are kept, so that later integrands reus
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -40,6 +42,7 @@ class Span:
         self.has_lower, self.has_upper = not mp.isinf(lower), not mp.isinf(upper)
         self.is_line = not (self.has_lower or self.has_upper)
         self.whole: Span = whole or self
+        self._width = upper - lower
         self._before = lower - self.whole.lower if self.has_lower else mp.inf
         self._after = self.whole.upper - upper if self.has_upper else mp.inf
 
@@ -48,19 +51,24 @@ class Span:
 
     def node(self, u: Real) -> tuple[Abscissa, Real]:
         """The point at u, and dx/du there."""
-        if self.is_line:
-            return self.point(u), self.mp.one
+        return (self.point(u), self.mp.one) if self.is_line else self.node_at_growth(self.mp.exp(u))
+
+    def node_at_growth(self, growth: Real) -> tuple[Abscissa, Real]:
+        """The same for a span with an end, given eᵘ."""
         if self.has_lower and self.has_upper:
-            growth = self.mp.exp(u)
-            above = (self.upper - self.lower) / (1 + growth)
-            below = above * growth
-            x = self.lower + below if u < 0 else self.upper - above
-            return Abscissa(x, self._before + below, self._after + above), below / (1 + growth)
-        if self.has_lower:
-            below = self.mp.exp(u)
-            return Abscissa(self.lower + below, self._before + below, self.mp.inf), below
-        above = self.mp.exp(-u)
-        return Abscissa(self.upper - above, self.mp.inf, self._after + above), above
+            share = self._width / (self.mp.one + growth)
+            below, above = share * growth, share
+            x = self.lower + below if self.mp.mag(growth) <= 0 else self.upper - above
+            jacobian = below * above / self._width
+        elif self.has_lower:
+            below, above, jacobian = growth, self._after, growth
+            x = self.lower + below if self.lower else below
+        else:
+            below, above = self._before, self.mp.one / growth
+            x, jacobian = self.upper - above, above
+        if self.whole is not self:
+            below, above = self._before + below, self._after + above
+        return Abscissa(x, below, above), jacobian
 
     def at(self, u: float) -> Real:
         return self.node(self.mp.mpf(u))[0].x
@@ -72,42 +80,63 @@ class Span:
         return from_lower - (self.mp.ln(self.upper - x) if self.has_upper else 0)
 
 
+@lru_cache(maxsize=20_000)
+def _stretch(mp: Any, bits: int, stretched: tuple[bool, bool], t: float) -> tuple[Real, Real]:
+    """φ(t) and φ′(t): t itself, with an exponential added on each side that is stretched."""
+    shift, slope, growth = mp.mpf(t), mp.one, mp.exp(t / 2)
+    if stretched[0]:
+        shift, slope = shift + 1 - 1 / growth, slope + 0.5 / growth
+    if stretched[1]:
+        shift, slope = shift + growth - 1, slope + growth / 2
+    return shift, slope
+
+
+@lru_cache(maxsize=40_000)
+def _growth(mp: Any, bits: int, stretched: tuple[bool, bool], scale: float, t: float) -> tuple[Real, Real]:
+    """exp(scale·φ(t)) and scale·φ′(t), which all grids of one scale share."""
+    shift, slope = _stretch(mp, bits, stretched, t)
+    return mp.exp(shift * scale), slope * scale
+
+
 class Grid:
     """The nodes of the trapezoidal rule at every level of halving, made when first needed."""
 
     def __init__(self, span: Span, centre: Real, scale: Real, stretched: tuple[bool, bool]) -> None:
-        self.span, self.centre, self.scale, self._stretched = span, centre, scale, stretched
+        mp = span.mp
+        self.span, self.centre, self._stretched = span, centre, stretched
+        self.scale = scale if span.is_line else 2 ** (round(2 * math.log2(max(float(scale), 1e-300))) / 2)
+        self._growth = None if span.is_line else mp.exp(centre)
         self._nodes: dict[float, tuple[Abscissa, Real]] = {}
         far = (scale * 1e6, scale * 1e40) if span.is_line else (32, 256)
         self._sentinels = [(u, *span.node(u)) for side in (-1, 1) for u in (centre + side * r for r in far)]
 
-    def _coordinate(self, t: float) -> tuple[Real, Real]:
-        shift, slope = self.span.mp.mpf(t), 1
-        if any(self._stretched):
-            growth = self.span.mp.exp(t / 2)
-            if self._stretched[0]:
-                decay = 1 / growth
-                shift, slope = shift + 1 - decay, slope + decay / 2
-            if self._stretched[1]:
-                shift, slope = shift + growth - 1, slope + growth / 2
-        return self.centre + self.scale * shift, self.scale * slope
+    def _coordinate(self, t: float) -> Real:
+        return self.centre + self.scale * _stretch(self.span.mp, self.span.mp.prec, self._stretched, t)[0]
 
     def node(self, t: float) -> tuple[Abscissa, Real]:
-        if t not in self._nodes:
-            u, slope = self._coordinate(t)
-            point, jacobian = self.span.node(u)
-            self._nodes[t] = point, jacobian * slope
-        return self._nodes[t]
+        if (known := self._nodes.get(t)) is None:
+            mp = self.span.mp
+            if self._growth is None:
+                known = self.span.point(self._coordinate(t)), self.scale * _stretch(mp, mp.prec, self._stretched, t)[1]
+            else:
+                growth, slope = _growth(mp, mp.prec, self._stretched, self.scale, t)
+                point, jacobian = self.span.node_at_growth(self._growth * growth)
+                known = point, jacobian * slope
+            self._nodes[t] = known
+        return known
 
     def integrate(self, f: Integrand, digits: int) -> tuple[Real, Real]:
         """∫f, and ∫|f| roughly. The error aimed for is 10^−digits of the latter."""
         mp = self.span.mp
-        total, size, first, last = self._first_level(f, mp.mpf(10) ** -digits)
+        tolerance = mp.mpf(10) ** -digits
+        total, size, first, last = self._first_level(f, tolerance)
         agreed = 0.0
         for level in range(1, _MAX_LEVEL + 1):
             step = _FIRST_STEP / 2**level
-            nodes = [self.node(k * step) for k in range(first * 2**level + 1, last * 2**level, 2)]
-            refined = total / 2 + step * mp.fdot((f(point), weight) for point, weight in nodes)
+            first, last = 2 * first, 2 * last
+            terms = [f(point) * weight for point, weight in (self.node(k * step) for k in range(first + 1, last, 2))]
+            refined = total / 2 + step * mp.fsum(terms)
+            first, last = first + (abs(terms[0]) < tolerance * size), last - (abs(terms[-1]) < tolerance * size)
             change, total, size = abs(refined - total), refined, max(size, abs(refined))
             if not mp.isfinite(total):
                 raise Divergent("the integrand is infinite")
@@ -134,7 +163,7 @@ class Grid:
                     break
             else:
                 raise Divergent("a tail of the integrand does not fall away")
-        left, right = (self._coordinate(k * _FIRST_STEP)[0] for k in ends)
+        left, right = (self._coordinate(k * _FIRST_STEP) for k in ends)
         for u, point, jacobian in self._sentinels:
             if not left < u < right and _size_at(f, point) * jacobian > size:
                 raise Divergent("the integrand rises again far out")
@@ -175,6 +204,8 @@ def fit(log_size: Integrand, span: Span, landmarks: Sequence[Real] = (), may_spl
     if not peaks:
         return []
     top = max(height(centre) for centre, _ in peaks)
+    if top == mp.inf:
+        raise Divergent("the integrand grows without bound")
     peaks = [peak for peak in peaks if height(peak[0]) > top - 3 * mp.dps]
     centre, width = max(peaks, key=lambda peak: height(peak[0]))
     scale = min(_scale(height, centre, side * width, mp.inf if span.is_line else 1) for side in (-1, 1))

@@ -52,6 +52,8 @@ def polished(mp: Any, f: Function, guess: Real, lower: Real, upper: Real, digits
     if not at_guess[1]:
         return guess
     width = min(abs(guess) or upper - lower, upper - lower) * mp.mpf(1e-9)
+    # The rough signs may have been wrong within their own error of an end.
+    lower, upper = (end + side * min(abs(end), upper - lower) * 1e-7 for side, end in ((-1, lower), (1, upper)))
     while True:
         for x in (max(lower, guess - width), min(upper, guess + width)):
             if sign(value := f(x)) != sign(at_guess[1]):

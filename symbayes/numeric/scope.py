@@ -36,6 +36,7 @@ from ..notation.nodes import (
     Times,
     branch_of,
     free,
+    is_call,
     parts,
     switch_of,
 )
@@ -143,13 +144,16 @@ class Scope:
             return self.mp.zero
         return total
 
+    def floor(self, value: Real) -> Real:
+        """A value within rounding error of a whole number is that number."""
+        if self.mp.isinf(value):
+            return value
+        nearest = self.mp.nint(value)
+        return self.mp.floor(value) if self.add([value, -nearest]) else nearest
+
     def holds(self, condition: Expr) -> bool:
         if isinstance(condition, Compare):
-            return (
-                sign(self.add([self.value(condition.lhs), -self.value(condition.rhs)]))
-                * (-1 if condition.op in ("<", "<=") else 1)
-                in condition.signs
-            )
+            return condition.holds_at(sign(self.add([self.value(condition.lhs), -self.value(condition.rhs)])))
         if isinstance(condition, IsInteger):
             value = self.value(condition.args[0])
             return not self.add([value, -self.mp.nint(value)])
@@ -194,6 +198,9 @@ class Scope:
             return mp.fprod(self.value(arg) for arg in expr.args)
         if (switch := switch_of(expr)) is not None:
             return self.value(branch_of(expr, sign(self.value(switch))))
+        if is_call(expr, "floor", "ceiling"):
+            side = 1 if expr.name == "floor" else -1
+            return side * self.floor(side * self.value(expr.operands[0]))
         if operation := special.operation(mp, expr):
             return operation[0](*map(self.value, operation[1]))
         for kind, evaluate in _NODES:

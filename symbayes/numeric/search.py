@@ -80,10 +80,32 @@ def residual(equation: Expr) -> Expr:
 def only_root(scope: Scope, node: Root) -> Real:
     """The value of a `Root`: the scan widens until it meets a sign change, and there must be just one."""
     equation, variable = node.args[:2]
+    if equation.op != "=":
+        return _least_whole_solution(scope, equation, variable)
     span = Span(scope.mp, *map(scope.value, node.args[2:]))
     likely, expr = likely_values(scope, variable, FEW_LEVELS), residual(equation)
-    for reaches in ((), (8,), (8, 1e3, 1e12, 1e45)):
-        brackets = sign_changes(sampled(expr, scope, variable, scan_points(span, likely, reaches)))
-        if len(brackets) == 1:
+    for reaches in ((), (6,), (6, 1e3, 1e12, 1e30, 100 / scope.tolerance)):
+        samples = sampled(expr, scope, variable, scan_points(span, likely, reaches))
+        if len(brackets := sign_changes(samples)) == 1:
             return precise_root(expr, scope, variable, brackets[0], rough_root(expr, scope, variable, brackets[0]))
+    if samples and not brackets:
+        # A root can lie closer to an end than the digits in use can show; the residual then shrinks towards it.
+        closest = min(samples, key=lambda sample: abs(sample[1]))[0]
+        for end in (span.lower, span.upper):
+            if abs(closest - end) < abs(closest) * scope.tolerance * 1000:
+                return closest
     raise NotConverged("the equation has several solutions" if brackets else "no solution of the equation was found")
+
+
+def _least_whole_solution(scope: Scope, inequality: Expr, variable: Symbol) -> Real:
+    posterior = scope.posterior
+
+    def holds(k: int) -> bool:
+        there = scope.bind(variable, scope.mp.mpf(k))
+        gap = there.value(inequality.lhs) - there.value(inequality.rhs)
+        return bool(inequality.holds_at(sign(gap) if abs(gap) > scope.tolerance * 100 else 0))
+
+    start = int(posterior.quantiles((0.5,))[0])
+    if holds(start):
+        return scope.mp.mpf(posterior.last_where(start, -1, holds))
+    return scope.mp.mpf(posterior.last_where(start, 1, lambda k: not holds(k)) + 1)

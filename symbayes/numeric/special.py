@@ -23,7 +23,7 @@ def exp(mp: Any, x: Real) -> Real:
 
 
 def log(mp: Any, x: Real) -> Real:
-    if x < 0:
+    if x._mpf_[0]:
         raise Undefined("the logarithm of a negative number")
     return mp.ln(x)
 

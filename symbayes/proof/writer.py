@@ -8,7 +8,7 @@ from typing import Any
 from sympy import Expr, Symbol
 
 from ..notation.language import written
-from ..notation.nodes import Compare
+from ..notation.nodes import Between, Compare, parts
 from .record import Block, Chain, Heading, Prose, Step, Text
 from .statements import Equivalent, Given, Relation
 
@@ -22,11 +22,30 @@ def text(template: str, *fillers: Any) -> Text:
     return tuple(piece for piece in pieces if not isinstance(piece, str) or piece)
 
 
+def with_ranges(items: Iterable[Any]) -> list[Any]:
+    """q > 0 followed by q < 1 as 0 < q < 1."""
+    merged: list[Any] = []
+    for item in items:
+        last = merged[-1] if merged else None
+        is_pair = isinstance(item, Compare) and isinstance(last, Compare) and item.lhs == last.lhs
+        if is_pair and last is not None and {last.op[0], item.op[0]} == {"<", ">"}:
+            merged[-1] = Between(*((last, item) if last.op[0] == ">" else (item, last)))
+        else:
+            merged.append(item)
+    return merged
+
+
 def listing(items: Iterable[Any], conjunction: str = "and") -> Text:
     """a, b and c."""
-    items = list(items)
+    items = with_ranges(items)
     separators = [", "] * (len(items) - 2) + [f" {conjunction} "] * (len(items) > 1)
     return text("{}" + "{}".join([*separators, ""]), *items) if items else ()
+
+
+def _differs(first: Expr, second: Expr) -> bool:
+    """Expressions with the same leaves may differ in layout only, and are compared as they print."""
+    leaves = ({part for part in parts(expr) if not part.args} for expr in (first, second))
+    return next(leaves) != next(leaves) or (first != second and written(first) != written(second))
 
 
 class ChainBuilder:
@@ -48,7 +67,7 @@ class ChainBuilder:
         return self._link(Equivalent(self.last, equation, *span), rule, reason)
 
     def _link(self, statement: Relation | Equivalent | Given, rule: str, reason: Text) -> ChainBuilder:
-        if statement.rhs != self.last and written(statement.rhs) != written(self.last):
+        if _differs(statement.rhs, self.last):
             self.steps.append(Step(statement, rule, reason, self._conditions, self._at_data))
             self.last = statement.rhs
         return self

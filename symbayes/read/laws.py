@@ -69,7 +69,7 @@ def _distribution(parser: Parser, variable: Symbol) -> Law:
     if len(arguments) != 3:
         raise parser.error(f"write {name}(formula, lower, upper).", where)
     density, lower, upper = (value for _, value, _ in arguments)
-    if variable in free(lower) | free(upper) or lower == upper or (not free(upper - lower) and upper < lower):
+    if variable in free(lower) | free(upper) or lower == upper or is_false(Compare(upper, ">", lower)):
         raise parser.error("the range must run from a lower to a higher bound.", parser.since(arguments[1][2]))
     ordered = (
         () if is_infinite(lower) or is_infinite(upper) else (Compare(upper, ">=" if name == "Mass" else ">", lower),)

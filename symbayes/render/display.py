@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any, ClassVar
 
 import sympy as sp
 from sympy import Expr, Symbol
 
 from ..model.laws import FAMILIES, Law
-from ..notation.nodes import ONE, ZERO, Interval, Root, Ties
-from ..notation.printer import ATOM, PRODUCT, Printer
+from ..notation.nodes import ONE, ZERO, Density, Expectation, Interval, Root, Ties, is_call
+from ..notation.printer import ATOM, POWER, PRODUCT, Printer
 from ..proof.record import Observations, Step
 from ..proof.statements import Distributed, Equivalent, Minimises
 
@@ -77,12 +78,9 @@ class DisplayPrinter(Printer):
         return self.operator("log", argument)
 
     def operator(self, name: str, argument: Expr) -> str:
-        text = self(argument)
-        return (
-            f"{self.upright(name)} {text}"
-            if argument.is_Atom and self.precedence(argument) == ATOM
-            else self.upright(name) + self.brackets(text)
-        )
+        if (argument.is_Atom and self.precedence(argument) == ATOM) or isinstance(argument, Density | Expectation):
+            return f"{self.upright(name)} {self(argument)}"
+        return self.applied(self.upright(name), argument)
 
     def call(self, name: Expr, *operands: Expr) -> str:
         key, first, last = name.name, operands[0], operands[-1]
@@ -96,7 +94,7 @@ class DisplayPrinter(Printer):
             function = self.letter("Phi") if key == "normal_quantile" else self.upright("erf")
             return self.applied(self.superscript(function, self.script(-ONE)), first)
         if key == "polygamma":
-            order = self.signs["prime"] * int(first) if first in (1, 2) else None
+            order = self.primes(int(first)) if first in (1, 2) else None
             psi = self.letter("psi")
             return self.applied(psi + order if order else self.superscript(psi, f"({self.script(first)})"), last)
         if key == "besselk":
@@ -140,7 +138,10 @@ class DisplayPrinter(Printer):
         return self.upright("E") + self.fenced("[", self._given_data(self(inner)), "]")
 
     def derivative(self, inner: Expr, variable: Symbol, order: Expr) -> str:
-        return f"{self.d_by_d(self(variable))} " * int(order) + self.at_least(PRODUCT + 1, inner)
+        return f"{self.d_by_d(self(variable))} " * int(order) + self.at_least(POWER, inner)
+
+    def primes(self, count: int) -> str:
+        return "'" * count
 
     def d_by_d(self, variable: str) -> str:
         return f"d/d{variable}"
@@ -164,9 +165,19 @@ class DisplayPrinter(Printer):
         )
 
     def risk(self, point: Expr, order: Expr) -> str:
-        return self.applied(self.letter(self.letters.risk) + self.signs["prime"] * int(order), point)
+        return self.applied(self.letter(self.letters.risk) + self.primes(int(order)), point)
+
+    def the_loss(self, inner: Expr) -> str:
+        return self.applied("L", self.letters.estimand, self.letters.estimate)
+
+    def compare(self, lhs: Expr, op: Expr, rhs: Expr) -> str:
+        if op.name == "!=" and is_call(lhs, "floor") and lhs.operands[0] == rhs:
+            return self(rhs) + self.word(" is not an integer")
+        return super().compare(lhs, op, rhs)
 
     def root(self, equation: Expr, variable: Symbol, lower: Expr, upper: Expr) -> str:
+        if equation.op != "=":
+            return self.upright("min") + self.fenced("{", f"{self(variable)} : {self(equation)}", "}")
         return self.word("the solution of ") + self(equation)
 
     def ties(self, *items: Expr) -> str:
@@ -230,7 +241,7 @@ class DisplayPrinter(Printer):
             if not law.family:
                 return f"{self.density(law.variable)} = {self(law.density)}"
             return f"{self._given_data(self(law.variable))} {self.relations['sim']} {self.law(law)}"
-        return f"{self(statement.lhs)} {self.relation(statement)} {self(statement.rhs)}"
+        return re.sub(" +", " ", f"{self(statement.lhs)} {self.relation(statement)} {self(statement.rhs)}")
 
     def relation(self, statement: Any) -> str:
         return (
@@ -249,8 +260,8 @@ class DisplayPrinter(Printer):
             for k, s in zip(links, steps, strict=True)
         ]
 
-    def loss(self, formula: Expr, estimand: Expr) -> str:
-        return f"{self.applied('L', estimand, self.letters.estimate)} = {self(formula)}"
+    def loss(self, formula: Expr) -> str:
+        return f"{self.the_loss(formula)} = {self(formula)}"
 
 
 _NEEDS_NAMES = ("InverseGamma", "Weibull", "Pareto", "NegativeBinomial", "StudentT")

@@ -31,7 +31,7 @@ class LatexPrinter(DisplayPrinter):
     }
     signs: ClassVar[dict[str, str]] = {
         **{"mid": r"\mid", "abs": r"\lvert \rvert", "floor": r"\lfloor \rfloor", "ceiling": r"\lceil \rceil"},
-        **{"prime": "'", "hyp1f1": "{}_1F_1", "hyp2f1": "{}_2F_1", "sum": r"\sum", "product": r"\prod"},
+        **{"hyp1f1": "{}_1F_1", "hyp2f1": "{}_2F_1", "sum": r"\sum", "product": r"\prod"},
         **{"integral": r"\int", "differential": r"\,\mathrm{d}", "to": r"\to ", "union": r"\cup"},
         **{"indicator": r"\mathbf{1}", "separator": r",\ ", "dots": r"\dots"},
     }
@@ -91,10 +91,9 @@ class LatexPrinter(DisplayPrinter):
 
     def operator(self, name: str, argument: Expr) -> str:
         text = self(argument)
-        is_fraction = text.startswith(r"\frac") and self.precedence(argument) == PRODUCT and _is_one_fraction(text)
-        if is_fraction or (argument.is_Atom and self.precedence(argument) == ATOM):
+        if text.startswith(r"\frac") and _is_one_fraction(text):
             return f"{self.upright(name)} {text}"
-        return self.upright(name) + _closed_up(self.brackets(text))
+        return super().operator(name, argument)
 
     def call(self, name: Expr, *operands: Expr) -> str:
         return (

@@ -52,6 +52,7 @@ class _Report:
 
     def formula(self, cases: tuple[tuple[Expr, tuple[Expr, ...]], ...]) -> str | None:
         """None unless every case has a closed form."""
+        cases = tuple((self.proof.spelt_out(value), conditions) for value, conditions in cases)
         if not cases or any(
             contains(v, (Root, Expectation, Accumulation, Cdf, Interval, Ties)) or v.is_Float for v, _ in cases
         ):

@@ -18,6 +18,7 @@ from ..proof.record import (
     overall,
 )
 from ..proof.statements import Equivalent
+from ..proof.writer import with_ranges
 from .report import digits_of
 from .summary import Verdicts, check_summary
 from .unicode_math import UnicodePrinter
@@ -83,7 +84,7 @@ class _Terminal:
             elif isinstance(block, Prose):
                 yield from self.wrapped(self.words(block.text))
             elif isinstance(block, LossFormula):
-                yield "    " + self.math.loss(block.formula, self.proof.problem.estimand)
+                yield "    " + self.math.loss(block.formula)
             elif isinstance(block, Chain):
                 yield from self._chain(block)
             elif isinstance(block, Conclusion):
@@ -115,7 +116,7 @@ class _Terminal:
         if (step := conclusion.decimal) is not None:
             formulas[0] += self.math.statement(step).removeprefix(self.math(step.statement.lhs))  # type: ignore[union-attr]
         for step, formula in zip(conclusion.cases, formulas, strict=True):
-            where = "   if " + " and ".join(map(self.math, step.conditions)) if step.conditions else ""
+            where = "   if " + " and ".join(map(self.math, with_ranges(step.conditions))) if step.conditions else ""
             yield f"  {self.mark(step)} {self.styled(_padded(formula, max(map(_width, formulas)) if where else 0), '1')}{where}"
 
     def _candidates(self, table: CandidateTable) -> Iterator[str]:

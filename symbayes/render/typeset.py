@@ -9,6 +9,7 @@ from sympy import Expr
 
 from ..proof.record import Block, CandidateTable, Chain, Conclusion, Heading, LossFormula, Proof, Prose, Step, Text
 from ..proof.statements import Equivalent, Minimises
+from ..proof.writer import with_ranges
 from .latex_math import LatexPrinter, Style
 from .latex_width import broken, text_width, width
 
@@ -49,10 +50,7 @@ class Typesetter:
             elif isinstance(block, Prose):
                 yield self.prose(block.text)
             elif isinstance(block, LossFormula):
-                estimand = self.proof.problem.estimand
-                yield self._formula(
-                    self.math.loss(block.formula, estimand), self.flat.loss(block.formula, estimand), block.punctuation
-                )
+                yield self._formula(self.math.loss(block.formula), self.flat.loss(block.formula), block.punctuation)
             elif isinstance(block, Chain):
                 yield self._chain(block)
             elif isinstance(block, Conclusion):
@@ -141,7 +139,7 @@ class Typesetter:
             step.statement.value for step in conclusion.cases if isinstance(step.statement, Minimises)
         ]
         conditions = [
-            self.math.word("if ") + self.math.word(" and ").join(map(self.inline, step.conditions))
+            self.math.word("if ") + self.math.word(" and ").join(map(self.inline, with_ranges(step.conditions)))
             for step in conclusion.cases
         ]
         shown = [

@@ -20,7 +20,7 @@ class UnicodePrinter(DisplayPrinter):
         **{"<=": "≤", ">=": "≥", "!=": "≠", "approx": "≈", "propto": "∝", "iff": "⇔", "sim": "~", "in": "∈"}
     }
     signs: ClassVar[dict[str, str]] = {
-        **{"mid": "|", "abs": "| |", "floor": "⌊ ⌋", "ceiling": "⌈ ⌉", "prime": "′", "hyp1f1": "₁F₁", "hyp2f1": "₂F₁"},
+        **{"mid": "|", "abs": "| |", "floor": "⌊ ⌋", "ceiling": "⌈ ⌉", "hyp1f1": "₁F₁", "hyp2f1": "₂F₁"},
         **{"sum": "∑", "product": "∏", "integral": "∫", "differential": " d", "to": "→", "union": "∪"},
         **{"indicator": "1", "separator": ", ", "dots": "…"},
     }
@@ -32,6 +32,9 @@ class UnicodePrinter(DisplayPrinter):
 
     def number(self, number: Expr) -> str:
         return {sp.pi: "π", sp.E: "e", sp.oo: "∞"}.get(number) or self.as_decimal(number) or str(number)
+
+    def primes(self, count: int) -> str:
+        return ("", "′", "″", "‴")[count]
 
     def decimal(self, text: Expr) -> str:
         return str(text.name).replace("-", "−")

@@ -167,7 +167,7 @@ def _related(left: Real, statement: Relation, right: Real, trial: Trial) -> bool
     if op == "sign":
         return sign(left) == sign(right)
     gap = 0 if trial.agree(left, right) else sign(left - right)
-    return gap * (-1 if op.startswith("<") else 1) in Compare(statement.lhs, op, statement.rhs).signs
+    return Compare(statement.lhs, op, statement.rhs).holds_at(gap)
 
 
 def _exponent(text: str) -> int:

@@ -28,7 +28,7 @@ def check_minimum(statement: Minimises, trial: Trial, of_density: bool) -> None:
             is_open = isinstance(item, Interval) and item.brackets[side > 0] in "()"
             if landscape.lower < x < landscape.upper:
                 _check_rises(landscape, trial, x, side, None if place.until is None else place.inside, is_open)
-    found = landscape.places(FEW_LEVELS, REACHES)
+    found = landscape.places(FEW_LEVELS, REACHES, [place.at for place in claimed if place.until is None])
     inside = [place for place in found if any(_is_within(place, other, trial) for other in claimed)]
     rivals = [landscape.located(p, is_rough=True) for p in found if p not in inside and p.kind != "maximum"]
     tied = claimed + [place for place in inside if _is_interior(place, claimed, trial)]
@@ -48,7 +48,7 @@ def _place(item: Expr, trial: Trial) -> Place:
     if isinstance(item, Interval):
         start, end = map(scope.value, item.args[:2])
         return Place("flat", start, end) if start != end else Place("kink", start)
-    if isinstance(item, Root):
+    if isinstance(item, Root) and item.args[0].op == "=":
         span = Span(scope.mp, *map(scope.value, item.args[2:]))
         for root in trial.roots:
             if span.lower < root < span.upper and changes_sign(residual(item.args[0]), item.args[1], root, span, trial):

@@ -19,7 +19,7 @@ from ..notation.functions import substitute
 from ..notation.nodes import (
     ZERO,
     Cases,
-    Compare,
+    Cdf,
     Converges,
     IsInteger,
     OverSample,
@@ -192,36 +192,39 @@ class Sampler:
 
     def _symbols_of(self, condition: Expr) -> frozenset[Symbol]:
         return (
-            frozenset(self.problem.constants) if isinstance(condition, Converges) else free(self._spelt_out(condition))
+            frozenset(self.problem.constants)
+            if contains(condition, (Converges, Cdf))
+            else free(self._spelt_out(condition))
         )
 
     def _needs_data(self, condition: Expr) -> bool:
         spelt = self._spelt_out(condition)
-        return contains(spelt, (OverSample, Converges)) or self.problem.observation in free(spelt)
+        return contains(spelt, (OverSample, Converges, Cdf)) or self.problem.observation in free(spelt)
 
     def _moved(self, point: Point, failing: Expr, symbol: Symbol, is_whole: bool, rng: random.Random) -> Fraction:
-        """A fresh value, or one just past where the failing condition would turn if it were linear."""
+        """A fresh value, or one at or past where the failing condition would turn if it were linear."""
         old = point.values[symbol]
         if symbol == self.problem.size:
             return rng.choice((old + 1, old + 1, 2 * old, Fraction(1))) if old < 400 else Fraction(1)
-        if not isinstance(failing, Compare) or rng.random() < 0.5:
-            return (
-                _proposal(rng, is_whole, rng.random() < 0.25)
-                if not isinstance(failing, IsInteger)
-                else _proposal(rng, rng.random() < 0.7, False)
-            )
+        fresh = _proposal(rng, is_whole, rng.random() < 0.25)
+        is_exact = isinstance(failing, IsInteger) or getattr(failing, "op", "") == "="
+        if isinstance(failing, Converges) or rng.random() < (0.2 if is_exact else 0.6):
+            return fresh
         slacks = []
         for value in (old, old + 1):
-            scope = Scope(point.setting, {**point.values, symbol: value}, point.rows, 20)
+            scope = Scope(point.setting, {**point.values, symbol: value}, point.rows, 50)
             try:
                 with scope.working():
-                    slacks.append(Fraction(decimal(scope.value(failing.slack), 15)))
+                    slacks.append(Fraction(decimal(scope.value(getattr(failing, "slack", failing.args[0])), 50)))
             except (NumericError, ValueError):
-                return _proposal(rng, is_whole, False)
+                return fresh
         if slacks[0] == slacks[1]:
-            return _proposal(rng, is_whole, False)
-        root = old - slacks[0] / (slacks[1] - slacks[0])
-        step = _proposal(rng, False, slacks[1] < slacks[0]) / rng.choice((1, 1, 1, 4, 20, 1000)) * (failing.op != "=")
+            return fresh
+        target = round(slacks[0]) + rng.randint(0, 2) if isinstance(failing, IsInteger) else 0
+        root = old + (target - slacks[0]) / (slacks[1] - slacks[0])
+        if is_exact and not is_whole:
+            return root.limit_denominator(10**15)
+        step = _proposal(rng, False, slacks[1] < slacks[0]) / rng.choice((1, 1, 1, 1, 3, 3, 10, 300)) * (not is_exact)
         return Fraction(round(root + step)) if is_whole else Fraction(f"{float(root + step):.9g}")
 
     def _with_rows(self, point: Point, rng: random.Random, at_data: bool) -> Point:
