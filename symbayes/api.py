@@ -13,6 +13,7 @@ from .engine.derive import derive as derive_proof
 from .proof.record import Candidate, Estimate, Outcome, Proof, overall
 from .read.files import ProblemFile
 from .read.problem import read_problem
+from .read.values import read_table
 from .refusal import Refusal
 from .render.files import write_pdf, write_whole
 from .render.latex import latex_document
@@ -30,13 +31,16 @@ def derive(file: str | PathLike[str] | None = None, /, **keys: Any) -> Derivatio
     """Derive the posterior and the Bayes estimator of a problem, and check every step.
 
     The problem is given by keyword arguments (`prior`, `likelihood`, `loss`, `data`, `values`, ...), by the path of a
-    problem file, or by both: keywords then replace the file's keys. Raises `Refusal` where there is no answer.
+    problem file, or by both: keywords then replace the file's keys, and add to its `values` and `let`.
+    Raises `Refusal` where there is no answer.
     """
     if file is None:
         return _derive(keys, Path())
     stored = ProblemFile.load(Path(file))
     keys = {key: value for key, value in keys.items() if value is not None}
     try:
+        for key in {"values", "let"} & set(keys) & set(stored.keys):
+            keys[key] = read_table(key, stored.keys[key]) | read_table(key, keys[key])
         return _derive(stored.keys | keys, Path() if "data" in keys else stored.path.parent)
     except Refusal as refusal:
         raise refusal if refusal.key in keys else stored.located(refusal) from None

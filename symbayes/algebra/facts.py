@@ -8,7 +8,7 @@ from fractions import Fraction
 import sympy as sp
 from sympy import Expr
 
-from ..notation.functions import ungroup
+from ..notation.functions import substitute, ungroup
 from ..notation.nodes import (
     HALF,
     ONE,
@@ -58,6 +58,7 @@ class Facts:
         self._inequalities: list[Inequality] = list(parent._inequalities) if parent else []
         self._nonzero: list[Expr] = list(parent._nonzero) if parent else []
         self._integers: set[Expr] = set(parent._integers) if parent else set()
+        self._values: dict[Expr, Expr] = dict(parent._values) if parent else {}
         self._known: dict[Expr, SignSet] = {}
         self._pending: set[Expr] = set()
         self._extensions: dict[tuple[Expr, ...], Facts] = {}
@@ -72,6 +73,8 @@ class Facts:
         if condition.op == "!=":
             self._nonzero.append(slack)
             return
+        if condition.op == "=" and condition.lhs.is_Symbol and condition.rhs.is_Number:
+            self._values[condition.lhs] = condition.rhs
         if condition.signs == POSITIVE:
             self._known[slack] = POSITIVE
         form, is_strict = dict(_linear_form(slack)), 0 not in condition.signs
@@ -145,6 +148,8 @@ class Facts:
             value = expr.evalf(30, maxn=200)
             return self.sign(value) if value.is_Number and value._prec > 1 and value is not sp.nan else ANY
         signs = self._from_structure(expr)
+        if len(signs) > 1 and not free(expr).isdisjoint(self._values):
+            signs &= self.sign(substitute(expr, self._values))
         if len(signs) > 1 and (expr in self._nonzero or -expr in self._nonzero):
             signs -= {0}
         if len(signs) > 1:

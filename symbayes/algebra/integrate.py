@@ -7,7 +7,18 @@ from sympy import Dummy, Expr
 
 from ..notation.derivative import derivative
 from ..notation.functions import substitute, ungroup
-from ..notation.nodes import ONE, ZERO, Compare, Derivative, between, contains, free, is_infinite, parts, switch_of
+from ..notation.nodes import (
+    ONE,
+    ZERO,
+    Compare,
+    Derivative,
+    between,
+    contains,
+    free,
+    is_infinite,
+    is_piecewise,
+    parts,
+)
 from .facts import Facts
 from .identities import INTEGRALS, Evaluated, hypergeometric_series, student
 from .kernel import Kernel
@@ -30,7 +41,7 @@ def integrate(function: Expr, kernel: Kernel, where: Range, facts: Facts) -> Eva
     if where.is_discrete and (count := where.upper - where.lower).is_Integer and count <= _SHORT_SUM:
         terms = [substitute(function * kernel.expr, {theta: where.lower + k}) for k in range(count + 1)]
         return _if_finite(Evaluated(sp.Add(*terms), "write out the sum"))
-    if any(theta in free(part) and switch_of(part) is not None for part in parts(function * kernel.expr)):
+    if any(is_piecewise(part, theta) for part in (function, *kernel.terms)):
         return None if where.is_discrete else _piece_by_piece(function, kernel, where, facts)
     if not where.is_discrete and function.is_Mul and (whole := _term(function, kernel, where, facts, False)):
         return whole

@@ -15,6 +15,7 @@ from ..notation.functions import in_gammas, power, substitute, ungroup
 from ..notation.nodes import ONE, ZERO, SampleProduct, SampleSum, free, is_call, parts
 from .facts import Facts
 from .terms import Terms, add_terms, powers, product, separate, total
+from .tidy import with_gammas_cancelled
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Kernel:
         expr = ungroup(expr)
         opened = [p for p in parts(expr) if is_call(p, "factorial", "binomial", "beta") and variable in free(p)]
         factors = powers(substitute(expr, {part: in_gammas(part) for part in opened}), facts)
+        factors = with_gammas_cancelled(factors, facts) if any(is_call(p, "beta") for p in opened) else factors
         constant = {base: e for base, e in factors.items() if variable not in free(base) | free(e)}
         pairs: list[tuple[Expr, Expr]] = []
         for base, exponent in factors.items():

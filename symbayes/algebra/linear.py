@@ -16,7 +16,9 @@ def possible_signs(form: Form, inequalities: list[Inequality], constant: Hashabl
     above = {**form, _VALUE: Fraction(-1)}
     system = [*inequalities, (above, False), ({key: -value for key, value in above.items()}, False)]
     while variables := dict.fromkeys(key for f, _ in system for key in f if key is not constant and key is not _VALUE):
-        system = _eliminated(system, min(variables, key=lambda key: _new_rows(system, key)))
+        system = _eliminated(
+            system, min(variables, key=lambda key: _new_rows(system, key)) if len(system) > 8 else next(iter(variables))
+        )
         if len(system) > _MAX_INEQUALITIES:
             return frozenset(signs)
     for bound, is_strict in system:
@@ -27,14 +29,14 @@ def possible_signs(form: Form, inequalities: list[Inequality], constant: Hashabl
 
 
 def _new_rows(system: list[Inequality], variable: Hashable) -> int:
-    sides = [form[variable] > 0 for form, _ in system if variable in form]
+    sides = [form[variable].numerator > 0 for form, _ in system if variable in form]
     return sides.count(True) * sides.count(False) - len(sides)
 
 
 def _eliminated(system: list[Inequality], variable: Hashable) -> list[Inequality]:
     kept = [row for row in system if variable not in row[0]]
-    lower = [row for row in system if variable in row[0] and row[0][variable] > 0]
-    upper = [row for row in system if variable in row[0] and row[0][variable] < 0]
+    lower = [row for row in system if variable in row[0] and row[0][variable].numerator > 0]
+    upper = [row for row in system if variable in row[0] and row[0][variable].numerator < 0]
     for low, is_low_strict in lower:
         for high, is_high_strict in upper:
             weight, combined = -low[variable] / high[variable], dict(low)

@@ -6,7 +6,7 @@ from sympy import Expr, Symbol
 
 from ..notation.derivative import derivative
 from ..notation.functions import substitute, ungroup
-from ..notation.nodes import Compare, between, branch_of, free, is_infinite, switch_of
+from ..notation.nodes import Compare, OverSample, between, branch_of, free, is_infinite, is_piecewise, parts, switch_of
 from .facts import NEGATIVE, POSITIVE, Facts
 from .solve import solve
 from .terms import canonical, carrier, innermost
@@ -69,6 +69,8 @@ def split(expr: Expr, variable: Symbol, lower: Expr, upper: Expr, facts: Facts) 
         smaller = (Piece(a, b, substitute(piece.expr, {node: branch_of(node, sign)})) for a, b, sign in ranges)
         return [part for each in smaller for part in resolve(each)]
 
+    if any(isinstance(part, OverSample) and variable in free(part) and is_piecewise(part) for part in parts(expr)):
+        return None  # there is a joint for each observation
     try:
         found = resolve(Piece(lower, upper, expr))
     except _Unordered:

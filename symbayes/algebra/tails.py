@@ -139,6 +139,9 @@ class End:
         """The leading term of the kernel's logarithm, counting anything bounded as 0·log s."""
         terms = [(ZERO, _LOGARITHMIC)]
         for statistic, weight in kernel.terms.items():
+            is_slow = isinstance(statistic, sp.log) and isinstance(statistic.args[0], sp.log)
+            if is_slow and self.facts.is_positive(weight) and self.leading(statistic.args[0])[1] == _LOGARITHMIC:
+                continue  # a factor log s never tips the balance
             c, order = self.leading(statistic)
             if self.compare(order, BOUNDED) > 0:
                 terms.append((weight * c, order))

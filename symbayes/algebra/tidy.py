@@ -88,7 +88,7 @@ def factored(polynomial: Expr) -> Expr:
 
 def _product(expr: Expr, facts: Facts) -> Expr:
     coefficient, rest = expr.as_coeff_Mul()
-    factors = _with_gammas_cancelled(powers(rest, facts), facts)
+    factors = with_gammas_cancelled(powers(rest, facts), facts)
     if sp.E in factors:
         factors = add_terms([*((b, e) for b, e in factors.items() if b is not sp.E), *_from_exponent(factors[sp.E])])
     factors = {base: e if e.is_Atom else min((e, expand(e)), key=size) for base, e in factors.items()}
@@ -121,7 +121,7 @@ def _from_exponent(exponent: Expr) -> list[tuple[Expr, Expr]]:
     return [*pairs, (sp.E, rest if pairs else min((exponent, rest), key=size))]
 
 
-def _with_gammas_cancelled(factors: Terms, facts: Facts) -> Terms:
+def with_gammas_cancelled(factors: Terms, facts: Facts) -> Terms:
     """Γ(a + 2)/Γ(a) as a(a + 1), through beta functions too where that is shorter."""
     if sum(is_call(base, "gamma", "beta", "factorial") for base in factors) < 2:
         return factors
@@ -189,6 +189,9 @@ def as_condition(expr: Expr, op: str, facts: Facts) -> Compare:
         core = expand(carrier(factored(core), facts)[1])
     if isinstance(core, sp.log) or isinstance(-core, sp.log):
         return as_condition(core.args[0] - 1 if isinstance(core, sp.log) else 1 - (-core).args[0], op, facts)
+    scales = [term.as_coeff_Mul()[0] for term in sp.Add.make_args(core) if free(term)]
+    if scales and all(scale.is_Rational for scale in scales):
+        core /= abs(sp.gcd_list(scales))
     terms = sp.Add.make_args(core)
     plus = sp.Add(*(term for term in terms if not is_negative(term)))
     minus = -sp.Add(*(term for term in terms if is_negative(term)))

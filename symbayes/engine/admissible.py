@@ -7,7 +7,7 @@ from ..algebra.facts import Facts
 from ..model.problem import Problem
 from ..notation.functions import substitute
 from ..notation.language import LanguagePrinter, written
-from ..notation.nodes import Compare, SampleMax, SampleMin, SampleSum, free
+from ..notation.nodes import Compare, Converges, OverSample, SampleMax, SampleMin, SampleSum, contains, free
 from ..notation.printer import Letters
 from ..numeric.context import NumericError, decimal
 from ..refusal import Refusal
@@ -39,7 +39,8 @@ def _check_data(problem: Problem, facts: Facts) -> None:
     assert data and law
     x, name = law.variable, law.family or "the likelihood"
     rows = data.rows or {}
-    suspects = [*(row for row in rows if row.denominator != 1), None][:1] + [
+    suspects = [
+        next((row for row in rows if row.denominator != 1), None),
         min(rows, default=None),
         max(rows, default=None),
     ]
@@ -85,13 +86,13 @@ def check_conditions(numbers: Numbers) -> None:
     work, problem = numbers.work, numbers.problem
 
     def explained(condition: Expr) -> str:
-        spelt = written(work.spelt_out(condition, with_statistics=True))
-        if not isinstance(condition, Compare):
-            return spelt
-        side = condition.lhs if free(condition.lhs) else condition.rhs
+        spelt = work.spelt_out(condition, with_statistics=True)
+        if not isinstance(spelt, Compare):
+            return _shown(spelt)
+        side = spelt.lhs if free(spelt.lhs) or contains(spelt.lhs, OverSample) else spelt.rhs
         with numbers.default_scope.working():
             value = decimal(numbers.default_scope.value(side), 10)
-        return f"{spelt}, but {written(work.spelt_out(side, with_statistics=True))} = {value}"
+        return f"{_shown(spelt)}, but {_shown(side)} = {value}"
 
     for symbol, statistic in work.statistics.items():
         try:
@@ -103,6 +104,12 @@ def check_conditions(numbers: Numbers) -> None:
     for fact in work.data_facts:
         if numbers.holds(fact) is False:
             raise Refusal("impossible-data", f"every possible sample has {explained(fact)}.", "data")
+    if (
+        numbers.is_complete
+        and numbers.law.family is None
+        and numbers.holds(Converges(1 / numbers.law.density.args[0])) is False
+    ):
+        raise Refusal("improper-posterior", "the posterior does not have a finite integral for these data.")
     for assumption in problem.assumptions:
         if numbers.holds(assumption) is False:
             raise Refusal("invalid-parameter", f"the problem assumes {explained(assumption)}.", "assume")

@@ -10,6 +10,7 @@ from ..notation.nodes import (
     Converges,
     Density,
     Expectation,
+    NoValue,
     Risk,
     TheLoss,
     Times,
@@ -52,6 +53,8 @@ def derive_estimator(task: Task) -> Outcome:
             if law.is_discrete
             else Outcome((), task.stationary)
         )
+    if any(contains(piece.expr, NoValue) for piece in found.pieces):
+        raise Refusal("bad-input", "these cases leave a gap. End them with (value, otherwise).", "loss")
     task.region = found.conditions
     task.region = task.solved_for_the_estimate()
     pieces = Pieces(work, found.pieces)
@@ -67,7 +70,8 @@ def _introduce(task: Task) -> None:
     definition = Step(
         Given(Risk(task.estimate, 0), Expectation(problem.loss_formula, task.work.theta)), "expected-loss"
     )
-    task.writer.say("The {}expected loss is {}.", "posterior " * (problem.given is not None), definition)
+    opening = text("For {}, the", listing(task.where)) if task.where else ("The",)
+    task.writer.say("{} {}expected loss is {}.", opening, "posterior " * (problem.given is not None), definition)
 
 
 def _outer_conditions(task: Task, pieces: tuple[Piece, ...]) -> list[Expr] | None:

@@ -11,7 +11,8 @@ from ..algebra.tidy import tidy
 from ..notation.functions import ungroup
 from ..notation.language import written
 from ..notation.nodes import ONE, Converges, Expectation, Times, free
-from ..proof.writer import ChainBuilder, listing
+from ..proof.record import Heading
+from ..proof.writer import ChainBuilder, listing, text
 from .posterior import Posterior
 from .work import Work
 
@@ -66,8 +67,13 @@ def evaluate_expectation(work: Work, posterior: Posterior, node: Expectation, lo
             chain.then("=", value, "identity", found.name)
     if shown := [*fresh, *on_estimate]:
         is_assumed = isinstance(shown[0], Converges)
+        lead = ("Assume that",) if is_assumed else text("{} is finite when", node)
+        work.writer.say("{} {}{}", lead, listing(shown), ". Then" if is_assumed else ", and then")
+    elif isinstance(work.writer.blocks[-1], Heading):
         work.writer.say(
-            "Assume that {}. Then" if is_assumed else "This expectation is finite when {}, and then", listing(shown)
+            "Against the {}{},",
+            "posterior " * (work.problem.given is not None),
+            "mass function" if posterior.law.is_discrete else "density",
         )
     work.writer.show(chain)
     return value

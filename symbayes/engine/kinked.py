@@ -8,7 +8,7 @@ from ..algebra.integrate import Range, integrate
 from ..algebra.piecewise import split
 from ..algebra.shape import centre, is_even_in_the_error
 from ..algebra.solve import collected, solve
-from ..algebra.terms import carrier
+from ..algebra.terms import carrier, size
 from ..algebra.tidy import as_condition, tidy
 from ..model.losses import GUESS, TRUTH
 from ..notation.functions import substitute, ungroup
@@ -35,6 +35,8 @@ from .leibniz import Pieces
 from .minimum import rising_pointwise, show_rising
 from .task import Task
 from .work import Case, Outcome
+
+_LONGEST_ROOT = 32  # a longer formula says less than the equation does
 
 
 def kinked_estimator(task: Task, slope: Pieces) -> Outcome:
@@ -117,7 +119,7 @@ def _in_closed_form(task: Task, equation: Compare) -> tuple[Case, ...]:
         if None in (*values.values(), *whole.values()):
             return ()
         solution = solve(substitute(equation.slack, values | whole), estimate, facts)
-        if solution is None:
+        if solution is None or size(solution.root) > _LONGEST_ROOT:
             return ()
         # A distribution function passes each level once, so with one formula the root is where that formula holds.
         inside = [substitute(c, {estimate: solution.root}) for c in (where if where else ())]

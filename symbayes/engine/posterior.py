@@ -9,7 +9,7 @@ from ..algebra.kernel import Kernel
 from ..algebra.tails import convergence
 from ..algebra.terms import size
 from ..algebra.tidy import as_condition, tidy
-from ..model.laws import Family, Law
+from ..model.laws import FAMILIES, Family, Law
 from ..notation.functions import substitute
 from ..notation.language import written
 from ..notation.nodes import (
@@ -17,6 +17,7 @@ from ..notation.nodes import (
     Converges,
     Density,
     Integral,
+    IsInteger,
     PriorDensity,
     SampleProduct,
     SamplingDensity,
@@ -37,6 +38,17 @@ from .sample import Sample
 from .work import Work
 
 _LETTERS = {"shape": "alpha", "rate": "beta", "scale": "beta", "mean": "mu", "var": "sigma", "minimum": "m"}
+_LETTERS |= {
+    "sd": "sigma",
+    "mu": "mu",
+    "location": "mu",
+    "df": "nu",
+    "lower": "a",
+    "upper": "b",
+    "trials": "m",
+    "successes": "r",
+}
+_SMALL = 6
 _IMPROPER = "the posterior does not have a finite integral"
 
 
@@ -127,11 +139,31 @@ def _require_valid_parameter(work: Work, likelihood: Law) -> None:
 
 
 def _known_law(work: Work, law: Law) -> Posterior:
+    if law.family is None:
+        work.writer.heading("Distribution")
+        return _unnamed(
+            work, Kernel(work.theta, Kernel.of(law.density, work.theta, work.facts).terms), law.lower, law.upper
+        )
+    # Powers and gamma functions of awkward numbers do not cancel as those of letters do.
+    letters: dict[Expr, Expr] = {}
+    steps = []
+    for spelling, value in law.arguments:
+        is_awkward = value.is_number and not (value.is_Integer and abs(value) <= _SMALL)
+        if is_awkward and value not in letters:
+            letters[value], step = work.define(
+                ("v" if spelling == "var" else _LETTERS.get(spelling, spelling[0]), "s", "c"), value
+            )
+            steps.append(step)
+    if steps:
+        work.writer.say("Write {}.", listing(steps))
+        work.know(*(IsInteger(symbol) for value, symbol in letters.items() if value.is_Integer))
+        law = FAMILIES[law.family].law(law.variable, {name: letters.get(value, value) for name, value in law.arguments})
+    return _of_law(work, law)
+
+
+def _of_law(work: Work, law: Law) -> Posterior:
     kernel = Kernel.of(law.density, work.theta, work.facts)
-    if law.family is not None:
-        return Posterior(law, Kernel(work.theta, kernel.terms), kernel.constant)
-    work.writer.heading("Distribution")
-    return _unnamed(work, Kernel(work.theta, kernel.terms), law.lower, law.upper)
+    return Posterior(law, Kernel(work.theta, kernel.terms), kernel.constant)
 
 
 def _subscripted(work: Work, *stems: str) -> list[str]:
@@ -170,8 +202,7 @@ def _named(work: Work, family: Family, arguments: dict[str, Expr]) -> Posterior:
     )
     proviso = (" provided that ", *listing(needs), ",") if needs else ()
     work.writer.say("So{} {}.", proviso, Step(Distributed(law), "kernel"))
-    kernel = Kernel.of(law.density, work.theta, work.facts)
-    return Posterior(law, Kernel(work.theta, kernel.terms), kernel.constant)
+    return _of_law(work, law)
 
 
 def _unnamed(work: Work, kernel: Kernel, lower: Expr, upper: Expr) -> Posterior:
@@ -199,6 +230,8 @@ def _unnamed(work: Work, kernel: Kernel, lower: Expr, upper: Expr) -> Posterior:
     needs = (
         found.needs if found else convergence(kernel, Range(lower, upper, is_discrete), work.facts, work.problem.size)
     )
+    if needs is None and work.problem.prior.family:
+        needs = ()  # a proper prior has a proper posterior for almost all data
     conditions = work.require(
         [Converges(total)] if needs is None else work.positive(needs), "improper-posterior", _IMPROPER
     )

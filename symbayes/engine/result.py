@@ -5,7 +5,7 @@ from sympy import Expr
 
 from ..algebra.tidy import tidy
 from ..notation.functions import rebuild
-from ..notation.language import LanguagePrinter
+from ..notation.language import LanguagePrinter, written
 from ..notation.nodes import (
     Accumulation,
     Cdf,
@@ -18,6 +18,8 @@ from ..notation.nodes import (
     Ties,
     contains,
     free,
+    is_infinite,
+    parts,
 )
 from ..notation.printer import SHOWN_DIGITS, Letters
 from ..numeric.context import decimal
@@ -46,7 +48,7 @@ def with_numbers(numbers: Numbers) -> Text:
     opening = text("With {}", listing(given)) if given else text("With these data")
     law = numbers.posterior()
     if law.family and problem.likelihood and law.arguments != numbers.law.arguments:
-        return text("{}, {}", opening, Step(Distributed(law), "substitute", at_data=True))
+        return text("{}, the posterior is {}", opening, Step(Distributed(law), "substitute", at_data=True))
     return opening
 
 
@@ -58,6 +60,7 @@ def _valued(expr: Expr, value: Expr, numbers: Numbers) -> Relation:
 
 def conclude(task: Task, outcome: Outcome, numbers: Numbers, writer: Writer) -> Estimate:
     work = task.work
+    outcome = _without_settled_conditions(outcome, numbers)
     general = [Case(_spelt(task, case.value), tuple(map(work.spelt_out, case.conditions))) for case in outcome.cases]
     if general:
         _state(task, general, conditions_of(numbers), writer)
@@ -72,7 +75,7 @@ def conclude(task: Task, outcome: Outcome, numbers: Numbers, writer: Writer) -> 
         exact = particular[0].value
         is_exact = not contains(exact, _NOT_A_FORMULA) and not exact.has(sp.Float)
         particular = [Case(exact if is_exact else floats)]
-        _state_number(task, numbers, particular[0].value, floats, writer)
+        _state_number(task, numbers, exact if is_exact and _is_readable(exact) else floats, floats, writer)
     elif numbers.is_complete:
         found = search(numbers, task.lower, task.upper)
         task.writer.heading("Comparing the candidates")
@@ -95,6 +98,21 @@ def conclude(task: Task, outcome: Outcome, numbers: Numbers, writer: Writer) -> 
         _state_partly(task, numbers, particular, general, writer)
     pairs = [tuple((case.value, case.conditions) for case in cases) for cases in (general, particular)]
     return Estimate(pairs[0], pairs[1], outcome.equation, floats, candidates)
+
+
+def _without_settled_conditions(outcome: Outcome, numbers: Numbers) -> Outcome:
+    """A problem with no symbols in it has only one case."""
+    if not (numbers.is_empty and numbers.is_complete):
+        return outcome
+    cases = [Case(case.value) for case in outcome.cases if all(map(numbers.holds, case.conditions))]
+    return Outcome(tuple(cases[:1]), outcome.equation)
+
+
+def _is_readable(exact: Expr) -> bool:
+    """Whether an exact value tells a reader more than its decimal does."""
+    return len(written(exact)) < 70 and not any(
+        part.is_Rational and part.q > 10**4 and 10**24 % part.q for part in parts(exact)
+    )
 
 
 def _ends_in_law(opening: Text) -> bool:
@@ -121,7 +139,7 @@ def _evaluated(numbers: Numbers, value: Expr) -> Expr:
     if isinstance(value, Interval | Ties):
         return value.func(*(_evaluated(numbers, arg) if isinstance(arg, Expr) else arg for arg in value.args))
     with numbers.default_scope.working():
-        return value if value.is_infinite else numbers.as_float(numbers.default_scope.value(value))
+        return value if is_infinite(value) else numbers.as_float(numbers.default_scope.value(value))
 
 
 def _steps(task: Task, cases: list[Case], at_data: bool) -> Conclusion:

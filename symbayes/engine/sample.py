@@ -67,10 +67,13 @@ class Sample:
         for symbol, known in work.statistics.items():
             if known == value:
                 return symbol
-        names = ("S", "T", "U", "V") if isinstance(value, SampleSum) else ("M", "W")
+        names = {SampleSum: ("S", "T", "U", "V"), SampleMax: ("M", "W"), SampleMin: ("m", "W")}[type(value)]
         symbol, step = work.define(names, value)
         work.statistics[symbol] = value
         self.definitions.append(step)
+        extremes = {type(known): name for name, known in work.statistics.items() if not isinstance(known, SampleSum)}
+        if len(extremes) == 2:
+            work.know(Compare(extremes[SampleMax], ">=", extremes[SampleMin]))
         count, term = self.size if isinstance(value, SampleSum) else ONE, value.args[0]
         if term != self.x:
             self._note_sign(symbol, term)

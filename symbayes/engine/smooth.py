@@ -11,7 +11,18 @@ from ..algebra.tidy import tidy
 from ..model.losses import TRUTH
 from ..notation.derivative import derivative
 from ..notation.functions import substitute, ungroup
-from ..notation.nodes import ONE, ZERO, Compare, Expectation, Risk, Root, free, is_infinite, parts, switch_of
+from ..notation.nodes import (
+    ONE,
+    ZERO,
+    Compare,
+    Expectation,
+    Risk,
+    Root,
+    free,
+    is_infinite,
+    is_piecewise,
+    parts,
+)
 from ..proof.writer import ChainBuilder, listing, text
 from .expectations import evaluate_expectation, finite_when
 from .leibniz import Pieces
@@ -26,7 +37,9 @@ def smooth_estimator(task: Task) -> Outcome:
     by_truth = derivative(ungroup(work.problem.loss(TRUTH, estimate)), estimate)
     pointwise = Pieces(work, (Piece(law.lower, law.upper, substitute(by_truth, estimand)),))
     slope = _by_linearity(task, by_truth)
-    writer.say("Its limits do not depend on {}, so" if not law.is_discrete else "Term by term in {},", estimate)
+    writer.say(
+        "The range of integration does not depend on {}, so" if not law.is_discrete else "Term by term in {},", estimate
+    )
     chain = task.chain(Risk(estimate, 1)).then(
         "=", pointwise.expr, "leibniz", "differentiate" if law.is_discrete else "Leibniz's rule"
     )
@@ -57,9 +70,13 @@ def smooth_estimator(task: Task) -> Outcome:
     argument = rising or rising_in_closed_form(task, closed)
     if rule and not rule.conditions:
         root = tidy(substitute(rule.root, values), task.facts)
-        if size(rule.root) > size(nodes[0]) and root != rule.root:
+        if rule.root not in nodes and root != rule.root:
             writer.say("Hence")
-            writer.show(ChainBuilder(estimate).given(rule.root, "solution").then("=", root, "substitute", "substitute"))
+            writer.show(
+                ChainBuilder(estimate)
+                .given(rule.root, "solution", "from above")
+                .then("=", root, "substitute", "substitute")
+            )
         equation = Compare(equation.lhs, "=", tidy(substitute(equation.rhs, values), task.facts))
     else:
         root, equation = _solve_in_closed_form(task, closed, equation, argument is not None)
@@ -91,7 +108,7 @@ def _by_linearity(task: Task, by_truth: Expr) -> Expr:
 def _is_almost_surely_positive(task: Task, function: Expr) -> bool:
     """Somewhere positive and nowhere negative. A formula without branches vanishes only at isolated points."""
     law, facts = task.posterior.law, task.facts
-    if facts.sign(function) != NONNEGATIVE or any(switch_of(part) is not None for part in parts(function)):
+    if facts.sign(function) != NONNEGATIVE or is_piecewise(function):
         return False
     has_room = is_infinite(law.upper) or facts.is_positive(law.upper - law.lower)
     return not law.is_discrete or (

@@ -23,16 +23,17 @@ from ..notation.nodes import (
     Times,
     free,
     is_infinite,
-    parts,
-    switch_of,
+    is_piecewise,
 )
-from ..proof.record import Step
+from ..proof.record import Heading, Step
 from ..proof.statements import Relation
-from ..proof.writer import listing, text
+from ..proof.writer import ChainBuilder, listing, text
 from .leibniz import Pieces
 from .minimum import sign_step
 from .task import Task
 from .work import Case, Outcome
+
+_OTHER = "Other cases"
 
 
 def window_estimator(task: Task, slope: Pieces) -> Outcome:
@@ -65,13 +66,12 @@ class Window:
         """Write the solution of the first-order condition, and return it as a formula or a `Root`."""
         task, estimate = self.task, self.estimate
         facts, span = task.facts.given(*conditions), task.span()
-        chain = task.chain(task.stationary, *conditions)
+        chain = task.chain(self.equation, *conditions)
         _, kernel = (
             self.law.density.as_independent(self.work.theta, as_Add=False) if self.law.family else (1, self.kernel.expr)
         )
         sides = [substitute(kernel, {self.work.theta: Group(x)}) for x in (self.start, self.end)]
         sides = [side if weight == 1 else Times(weight, side) for weight, side in zip(self.weights, sides, strict=True)]
-        chain.iff(self.equation, span, "collect", text("rearrange"))
         chain.iff(Compare(sides[0], "=", sides[1]), span, "cancel", text("cancel the constant"))
         logarithmic = collected(self._log_ratio(), estimate, facts)
         chain.iff(logarithmic, span, "logarithms", text("take logarithms"))
@@ -95,7 +95,7 @@ class Window:
             self.work.facts.decide(substitute(c, {self.estimate: solution.root})) for c in task.where
         ):
             return []
-        self.writer.say("Hence")
+        self.writer.say("So the first-order condition is")
         root = self._solved()
         self.writer.heading("It is the global minimum")
         self.writer.say(
@@ -110,11 +110,7 @@ class Window:
         self.writer.say("So the first-order condition is {}.", self.equation)
         if found:
             self.writer.heading("The limit" if work.problem.loss.vanishing is not None else "Solution")
-        if (
-            found
-            and self.kernel.terms
-            and not any(switch_of(part) is not None for part in parts(self.kernel.logarithm))
-        ):
+        if found and self.kernel.terms and not is_piecewise(self.kernel.logarithm, theta):
             slope = Relation(Derivative(sp.log(Density(theta)), theta, 1), "=", score(self.kernel))
             self.writer.say("The shape of the density follows from {}.", Step(slope, "score", conditions=law.support))
         if work.problem.loss.vanishing is not None:
@@ -185,6 +181,8 @@ class Window:
         first, last = self._starting_at(law.lower), self._ending_at(law.upper)
         if shape.kind == "unimodal":
             return self._around_the_mode(shape, conditions)
+        if Heading("It is the global minimum") in writer.blocks and Heading(_OTHER) not in writer.blocks:
+            writer.heading(_OTHER)
         self._describe(shape)
         if shape.kind == "flat":
             writer.say("So every window that lies inside the support is best.")
@@ -238,6 +236,6 @@ class Window:
             and not isinstance(root, Root)
             and not isinstance(shape.mode, Root)
         ):
-            limit = Step(Relation(LimitAtZero(root, half), "=", shape.mode), "limit", conditions=conditions)
-            writer.say("As the window shrinks, the solution tends to the mode: {}.", limit)
+            writer.say("As the window shrinks, the solution tends to the mode:")
+            writer.show(ChainBuilder(LimitAtZero(root, half), conditions).then("=", shape.mode, "limit"))
         return Case(root, conditions)

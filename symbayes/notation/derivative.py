@@ -12,6 +12,7 @@ from .nodes import (
     Compare,
     Derivative,
     Group,
+    NoValue,
     Plus,
     Risk,
     SampleSum,
@@ -48,6 +49,7 @@ def derivative(expr: Expr, variable: Symbol) -> Expr:
         condition = args[0] if isinstance(expr, Cases) else Compare(switch, ">", ZERO)
         branches = args[1:] if isinstance(expr, Cases) else (branch_of(expr, 1), branch_of(expr, -1))
         first, second = (derivative(branch, variable) for branch in branches)
+        second = branches[1] if isinstance(branches[1], NoValue) else second
         return first if first == second else Cases(condition, first, second)
     if is_call(expr, "beta", "binomial"):
         return derivative(in_gammas(expr), variable)

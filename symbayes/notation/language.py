@@ -3,8 +3,10 @@
 import sympy as sp
 from sympy import Expr, Symbol
 
-from .nodes import ONE, ZERO, OverSample
+from .nodes import ONE, ZERO, Cases, OverSample, case_rows
 from .printer import ATOM, Printer
+
+OTHERWISE = "otherwise"
 
 
 class LanguagePrinter(Printer):
@@ -48,7 +50,13 @@ class LanguagePrinter(Printer):
     def cases(self, condition: Expr, then: Expr, otherwise: Expr) -> str:
         if (then, otherwise) == (ONE, ZERO):
             return self._applied("indicator", condition)
-        return f"piecewise(({self.listed((then, condition))}), ({self(otherwise)}, otherwise))"
+        rows = case_rows(Cases(condition, then, otherwise))
+        return (
+            f"piecewise({', '.join(f'({self(value)}, {self(when) if when else OTHERWISE})' for value, when in rows)})"
+        )
+
+    def no_value(self) -> str:
+        return "undefined"
 
     def is_integer(self, inner: Expr) -> str:
         return self._applied("integer", inner)

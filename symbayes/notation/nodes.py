@@ -130,6 +130,10 @@ class Cases(Node):
     """Cases(comparison, a, b): a where the comparison holds, else b."""
 
 
+class NoValue(Node):
+    """NoValue(): what a list of cases is where none of them holds."""
+
+
 class OverSample(Node):
     """OverSample(f, x): f at each observation x, reduced to one number."""
 
@@ -244,6 +248,7 @@ def is_call(expr: Expr, *names: str) -> bool:
     return isinstance(expr, Call) and expr.name in names
 
 
+@sp.cacheit
 def switch_of(expr: Expr) -> Expr | None:
     """For a node with two branches, the expression whose sign chooses between them."""
     if isinstance(expr, Cases):
@@ -255,6 +260,7 @@ def switch_of(expr: Expr) -> Expr | None:
     return None
 
 
+@sp.cacheit
 def branch_of(expr: Expr, sign: int) -> Expr:
     """The branch that holds where `switch_of(expr)` has this sign."""
     if isinstance(expr, Cases):
@@ -262,6 +268,19 @@ def branch_of(expr: Expr, sign: int) -> Expr:
     if expr.name == "abs":
         return expr.operands[0] if sign >= 0 else -expr.operands[0]
     return expr.operands[0 if (sign >= 0) == (expr.name == "max") else 1]
+
+
+def is_piecewise(expr: Expr, variable: Symbol | None = None) -> bool:
+    """Whether the expression has branches; with a variable, branches that the variable chooses between."""
+    switches = filter(lambda switch: switch is not None, map(switch_of, parts(expr)))
+    return any(variable is None or variable in free(switch) for switch in switches)
+
+
+def case_rows(expr: Expr) -> list[tuple[Expr, Expr | None]]:
+    """Nested cases as (value, condition) rows, where no condition means "otherwise"."""
+    if not isinstance(expr, Cases):
+        return [] if isinstance(expr, NoValue) else [(expr, None)]
+    return [(expr.args[1], expr.args[0]), *case_rows(expr.args[2])]
 
 
 def is_infinite(expr: Expr) -> bool:

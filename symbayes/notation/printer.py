@@ -255,10 +255,10 @@ class Printer:
         """Negative powers form the denominator, except the powers of a kernel, such as θ^(−n)."""
         exponent = factor.exp
         if exponent.is_Number:
-            return is_negative(exponent)
+            return is_negative(exponent) and (exponent.q <= 2 or self.letters.parameter not in free(factor))
         if self.letters.parameter in free(factor) or self.letters.observation in free(factor.base):
             return False
-        return all(is_negative(term) for term in sp.Add.make_args(exponent))
+        return all(is_negative(term) for term in sp.Add.make_args(exponent) if not term.is_Number)
 
     def _product(self, expr: Expr) -> str:
         coefficient, rest = expr.as_coeff_Mul()
@@ -314,7 +314,10 @@ class Printer:
 
 
 def _is_quotient_or_power(term: Expr) -> bool:
-    return any(factor.is_Pow or isinstance(factor, sp.exp) for factor in sp.Mul.make_args(term))
+    return any(
+        factor.is_Pow or isinstance(factor, sp.exp) or (factor.is_Rational and factor.q > 2)
+        for factor in sp.Mul.make_args(term)
+    )
 
 
 def _under_one_root(above: list[Expr], below: list[Expr]) -> tuple[list[Expr], list[Expr]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import sympy as sp
@@ -53,6 +54,8 @@ def compile_expr(expr: Expr, scope: Scope, site: Site) -> Compiled:
     if isinstance(expr, SampleSum):
         terms = ((count, compile_expr(expr.args[0], row, site)) for row, count in scope.observations(expr.args[1]))
         return _sum([_product([scope.mp.mpf(count), term], scope) for count, term in terms], scope)
+    if isinstance(expr, sp.exp) and (line := linear_parts(expr.args[0], scope, site.variable)):
+        return _exponential_of_line(*line, scope.mp)
     if isinstance(expr, sp.log):
         return _logarithm(expr.args[0], scope, site)
     if expr.is_Pow and not expr.exp.is_Integer and site.variable not in free(expr.exp):
@@ -64,6 +67,9 @@ def compile_expr(expr: Expr, scope: Scope, site: Site) -> Compiled:
         return _integer_power(as_function(compile_expr(expr.base, scope, site)), int(expr.exp))
     if operation := special.operation(scope.mp, expr):
         apply, operands = operation[0], [as_function(compile_expr(arg, scope, site)) for arg in operation[1]]
+        if len(operands) == 1:
+            only = operands[0]
+            return lambda point: apply(only(point))
         return lambda point: apply(*[operand(point) for operand in operands])
     return lambda point: scope.bind(site.variable, point.x).value(expr)
 
@@ -73,11 +79,20 @@ def _active_branch(expr: Expr, scope: Scope, site: Site) -> Expr:
     return branch_of(expr, sign(at_probe.value(switch_of(expr))))
 
 
+def with_active_branches(expr: Expr, scope: Scope, site: Site) -> Expr:
+    """A sum or product with each piecewise part replaced by the branch that holds at the probe."""
+    if site.variable in free(expr) and switch_of(expr) is not None:
+        return with_active_branches(_active_branch(expr, scope, site), scope, site)
+    if site.variable in free(expr) and (expr.is_Add or expr.is_Mul):
+        return (Plus if expr.is_Add else Times)(*(with_active_branches(arg, scope, site) for arg in expr.args))
+    return expr
+
+
 def _choice(expr: Expr, switch: Expr, scope: Scope, site: Site) -> Integrand:
     """A piecewise node that chooses its branch at every point. A switch within rounding error of 0 is 0."""
     terms = [as_function(compile_expr(term, scope, site)) for term in sp.Add.make_args(switch)]
-    branches = {s: as_function(compile_expr(branch_of(expr, s), scope, site)) for s in (-1, 0, 1)}
-    return lambda point: branches[sign(scope.add([term(point) for term in terms]))](point)
+    branch = cache(lambda side: as_function(compile_expr(branch_of(expr, side), scope, site)))
+    return lambda point: branch(sign(scope.add([term(point) for term in terms])))(point)
 
 
 def _integer_power(base: Integrand, exponent: int) -> Integrand:
@@ -109,9 +124,11 @@ def _product(factors: list[Compiled], scope: Scope) -> Compiled:
     if not moving or not constant:
         return constant
 
+    first, rest = moving[0], moving[1:]
+
     def product(point: Abscissa) -> Real:
-        value = moving[0](point)
-        for factor in moving[1:]:
+        value = first(point)
+        for factor in rest:
             value *= factor(point)
         return value
 
@@ -119,28 +136,51 @@ def _product(factors: list[Compiled], scope: Scope) -> Compiled:
     return variable_part if constant == 1 else lambda point: constant * variable_part(point)
 
 
+@sp.cacheit
+def _degree(expr: Expr, variable: Symbol) -> int:
+    """0 or 1 for a constant or a straight line, and more for anything else."""
+    if variable not in free(expr) or expr == variable:
+        return int(expr == variable)
+    degrees = [_degree(arg, variable) for arg in expr.args]
+    if expr.is_Add or isinstance(expr, Plus | Group):
+        return max(degrees)
+    return sum(degrees) if expr.is_Mul or isinstance(expr, Times) else 2
+
+
 def linear_parts(expr: Expr, scope: Scope, variable: Symbol) -> tuple[Real, Real] | None:
-    """(a, b) where `expr` is written as a + b·variable."""
-    intercept = slope = scope.mp.zero
-    for term in sp.Add.make_args(expr):
-        factors = sp.Mul.make_args(term)
-        moving = [factor for factor in factors if variable in free(factor)]
-        if not moving:
-            intercept += scope.value(term)
-        elif moving == [variable]:
-            slope += scope.mp.fprod(scope.value(factor) for factor in factors if factor != variable)
-        else:
-            return None
+    """(a, b) where `expr` is a + b·variable."""
+    mp, degree = scope.mp, _degree(expr, variable)
+    if degree != 1:
+        return None if degree else (scope.value(expr), mp.zero)
+    if expr.is_Symbol:
+        return mp.zero, mp.one
+    lines = [line for arg in expr.args if (line := linear_parts(arg, scope, variable))]
+    intercept, slope = lines[0]
+    for a, b in lines[1:]:
+        is_product = expr.is_Mul or isinstance(expr, Times)
+        intercept, slope = (intercept * a, intercept * b + slope * a) if is_product else (intercept + a, slope + b)
     return intercept, slope
+
+
+def _exponential_of_line(intercept: Real, slope: Real, mp: Any) -> Integrand:
+    """exp(a + bθ) as eᵃ·exp(bθ), with the second factor kept on each node for other values of a."""
+    factor, key = special.exp(mp, intercept), slope._mpf_
+
+    def exponential(point: Abscissa) -> Real:
+        if (known := point.memo.get(key)) is None:
+            known = point.memo[key] = special.exp(mp, slope * point.x)
+        return factor * known
+
+    return exponential
 
 
 def _distance_to_end(expr: Expr, scope: Scope, site: Site) -> Integrand | None:
     """A linear expression that vanishes at an end, such as 1 − θ, is a multiple of the distance to that end."""
-    if not expr.is_Add or (line := linear_parts(expr, scope, site.variable)) is None:
+    if (line := linear_parts(expr, scope, site.variable)) is None:
         return None
     (intercept, slope), span = line, site.span
     if span.has_lower and not scope.add([intercept, slope * span.lower]):
-        return lambda point: slope * point.below
+        return (lambda point: point.below) if slope == 1 else lambda point: slope * point.below
     if span.has_upper and not scope.add([intercept, slope * span.upper]):
         falling = -slope
         return lambda point: falling * point.above

@@ -35,7 +35,7 @@ class NotConverged(NumericError):
 
 
 def sign(value: Real) -> int:
-    return (value > 0) - (value < 0)
+    return 0 if not value else -1 if value._mpf_[0] else 1
 
 
 def decimal(value: Real, digits: int) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import pairwise
+from math import comb
 from typing import TYPE_CHECKING, Any
 
 from sympy import Expr, Symbol
@@ -111,9 +112,9 @@ def summed(term: Integrand, scope: Scope, first: Real, last: Real, bulk: tuple[i
 def _stencil(order: int, scope: Scope, variable: Symbol) -> Iterator[tuple[Real, Scope]]:
     """The weights and places of a central difference with a step far below the digits in use."""
     mp, centre = scope.mp, scope.value(variable)
-    step = (abs(centre) or 1) * mp.mpf(10) ** -(scope.precise_digits + 12)
+    step = mp.ldexp(1, mp.mag(centre or 1) - int(3.33 * (scope.precise_digits + 12)))
     for j in range(order + 1):
-        weight = (-1) ** j * mp.binomial(order, j) / (2 * step) ** order
+        weight = (-1) ** j * comb(order, j) / (2 * step) ** order
         yield weight, scope.bind(variable, centre + (order - 2 * j) * step, remember=False)
 
 

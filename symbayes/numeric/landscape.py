@@ -18,7 +18,7 @@ from .roots import Sample
 from .scope import Scope
 from .search import likely_values, precise_root, rough_root, sampled, scan_points, sign_changes
 
-_MAX_KINKS = 40
+_MAX_KINKS = 60
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class Landscape:
         if self.of_density:
             return [x for x in posterior.breaks if self.lower < x < self.upper]
         found: list[Real] = []
-        for x in posterior.atoms() if posterior.is_discrete else filter(scope.mp.isfinite, posterior.breaks):
+        for x in posterior.atoms if posterior.is_discrete else filter(scope.mp.isfinite, posterior.breaks):
             try:
                 there = scope.bind(posterior.variable, x)
                 found += cuts(scope.setting.loss, there, self.estimate, self.lower, self.upper)[1:-1]
@@ -108,11 +108,16 @@ class Landscape:
     def _region(self) -> list[Real]:
         """The ends and kinks to search between. Of very many kinks, those around the lowest."""
         ends = [self.lower, *self.kinks, self.upper]
-        while len(ends) > _MAX_KINKS:
-            stride = len(ends) // 12
-            best = min(range(1, len(ends) - 1, stride), key=lambda i: self.height(ends[i], is_rough=True))
-            ends = ends[max(0, best - stride - 2) : best + stride + 3]
+        while len(ends) > _MAX_KINKS and self.scope.posterior.is_discrete:
+            stride = len(ends) // 8
+            best = min(range(1, len(ends) - 1, stride), key=lambda i: self._least_near(ends[i:-1]))
+            ends = ends[max(0, best - stride - 3) : best + stride + 9]
         return ends
+
+    def _least_near(self, kinks: list[Real]) -> Real:
+        """The least height at and between the first few kinks: those of one atom, which the others repeat."""
+        kinks = kinks[: 2 + len(self.kinks) // max(1, len(self.scope.posterior.atoms))]
+        return min(self.height(x, is_rough=True) for x in (*kinks, *((a + b) / 2 for a, b in pairwise(kinks))))
 
     def places(self, levels: Sequence[float], reaches: Sequence[float], around: Sequence[Real] = ()) -> list[Place]:
         """Every place that a scan of the slope finds. Turning points are only bracketed so far.

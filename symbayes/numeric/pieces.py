@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import sympy as sp
 from sympy import Expr, Symbol
 
-from ..notation.nodes import Density, OverSample, free, parts, switch_of
-from .compiled import Site, as_function, compile_expr, linear_parts
+from ..notation.nodes import Cases, Density, OverSample, free, parts, switch_of
+from .compiled import Site, as_function, compile_expr, linear_parts, with_active_branches
 from .context import Real, Undefined, sign
 from .quadrature import Span
 from .roots import bracketed
@@ -33,12 +33,16 @@ def _is_piecewise(expr: Expr, variable: Symbol) -> bool:
 
 def cuts(expr: Expr, scope: Scope, variable: Symbol, lower: Real, upper: Real) -> list[Real]:
     """The ends of the range and the points between them where `expr` changes branch, in rising order."""
-    found = sorted({x for x in _cuts(expr, scope, variable, lower, upper) if lower < x < upper})
-    ends = [lower]
-    for x in found:
-        if scope.add([x, -ends[-1]]) and scope.add([upper, -x]):
-            ends.append(x)
-    return [*ends, upper]
+    if not _is_piecewise(expr, variable):
+        return [lower, upper]
+    key = (expr, variable, lower, upper)
+    if key not in scope.known_cuts:
+        ends = [lower]
+        for x in sorted({x for x in _cuts(expr, scope, variable, lower, upper) if lower < x < upper}):
+            if scope.add([x, -ends[-1]]) and scope.add([upper, -x]):
+                ends.append(x)
+        scope.known_cuts[key] = [*ends, upper]
+    return scope.known_cuts[key]
 
 
 def _cuts(expr: Expr, scope: Scope, variable: Symbol, lower: Real, upper: Real) -> Iterable[Real]:
@@ -50,28 +54,20 @@ def _cuts(expr: Expr, scope: Scope, variable: Symbol, lower: Real, upper: Real) 
         for row, _ in scope.observations(expr.args[1]):
             yield from _cuts(expr.args[0], row, variable, lower, upper)
     else:
-        for arg in expr.args:
+        for arg in expr.args[1:] if isinstance(expr, Cases) else expr.args:
             yield from _cuts(arg, scope, variable, lower, upper)
     if (switch := switch_of(expr)) is not None and variable in free(switch):
         for start, end in pairwise(cuts(switch, scope, variable, lower, upper)):
+            yield start
             yield from _zeros(switch, scope, Span(scope.mp, start, end), variable)
 
 
 def _zeros(switch: Expr, scope: Scope, span: Span, variable: Symbol) -> list[Real]:
     """The zeros of a switch that is smooth on the span: exactly if it is a straight line, else by a scan."""
-    if line := linear_parts(switch, scope, variable):
+    site = Site(variable, span, span.at(0))
+    if line := linear_parts(with_active_branches(switch, scope, site), scope, variable):
         return [-line[0] / line[1]] if line[1] else []
-    compiled = as_function(compile_expr(switch, scope, Site(variable, span, span.at(0))))
-    samples = []
-    for x in (span.at(u) for u in (-0.7, 0.1, 1.3)):
-        try:
-            samples.append((x, compiled(span.point(x))))
-        except Undefined:
-            break
-    else:
-        (x0, y0), (x1, y1), (x2, y2) = samples
-        if not scope.add([y0 * (x2 - x1), y1 * (x0 - x2), y2 * (x1 - x0), y0 * x0, -y0 * x0]):
-            return [x0 - y0 * (x2 - x0) / (y2 - y0)] if y2 != y0 else []
+    compiled = as_function(compile_expr(switch, scope, site))
     samples = []
     for x in sorted({*map(span.at, _SCAN), *landmarks(switch, scope, variable)}):
         try:

@@ -8,12 +8,13 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 
-from sympy import Expr
+from sympy import Expr, Mul, exp
 
-from ..notation.nodes import parts, switch_of
+from ..notation.functions import substitute
+from ..notation.nodes import Times, free, is_piecewise, parts
 from . import special
 from .compiled import Compiled, Site, as_function, compile_log
-from .context import Divergent, NotConverged, Real, Undefined
+from .context import Divergent, NotConverged, NumericError, Real, Undefined
 from .integrals import on_grids, summed
 from .pieces import cuts, landmarks
 from .quadrature import Abscissa, Grid, Integrand, Span, fit
@@ -25,6 +26,11 @@ if TYPE_CHECKING:
 
 _WHOLE_RANGE = 400  # a discrete range this short is summed in full
 _MAX_BULK = 150_000
+
+
+def _is_mixture(expr: Expr, variable: Symbol) -> bool:
+    curved = (part for part in parts(expr) if (part.is_Pow or isinstance(part, exp)) and variable in free(part))
+    return bool(expr.is_Add) and any(True for _ in curved)
 
 
 class Posterior:
@@ -74,7 +80,7 @@ class Posterior:
 
     def _first_atom(self, end: Real, side: int) -> Real:
         """The first integer from this end with positive mass. It is the end itself or lies at a cut."""
-        if self.mp.isinf(end) or not any(switch_of(part) is not None for part in parts(self.weight)):
+        if self.mp.isinf(end) or not is_piecewise(self.weight):
             return end
         ends = cuts(self.weight, self.scope, self.variable, self.breaks[0], self.breaks[-1])[::side]
         for start in (x for x in ends if self.mp.isfinite(x)):
@@ -145,7 +151,24 @@ class Posterior:
 
     @cached_property
     def _landmarks(self) -> list[Real]:
-        return landmarks(self.weight, self.scope, self.variable)
+        """Where a peak could hide from a coarse scan: at a location parameter, or in one component of a mixture."""
+        found = landmarks(self.weight, self.scope, self.variable)
+        for factor in self.weight.args if self.weight.is_Mul or isinstance(self.weight, Times) else (self.weight,):
+            for mixture in (part for part in Mul.make_args(factor) if _is_mixture(part, self.variable)):
+                for component in mixture.args:
+                    found += self._peaks_of(substitute(self.weight, {mixture: component}))
+        return found
+
+    def _peaks_of(self, weight: Expr) -> list[Real]:
+        peaks = []
+        for span, _ in self._pieces:
+            try:
+                log_size = as_function(compile_log(weight, self.scope, Site(self.variable, span, span.at(0))))
+                grids = fit(log_size, span, landmarks(weight, self.scope, self.variable))
+            except NumericError:  # a term that is no density on its own
+                continue
+            peaks += [grid.span.node(grid.centre)[0].x for grid in grids]
+        return peaks
 
     def grids(self, span: Span) -> list[Grid]:
         """Nodes fitted to the density on a span where it is smooth; none where it is 0 or has a kink."""
@@ -191,11 +214,13 @@ class Posterior:
     def _find_bulk(self, digits: int) -> tuple[int, int]:
         if self.upper - self.lower <= _WHOLE_RANGE:
             return int(self.lower), int(self.upper)
-        start = int(min(max(0, self.lower), self.upper))
-        mode = self.last_where(start, 1, lambda k: self._log_mass(k) > self._log_mass(k - 1))
-        mode = self.last_where(mode, -1, lambda k: self._log_mass(k) > self._log_mass(k + 1))
-        floor = self._log_mass(mode) - 2.31 * digits
-        first, last = (self.last_where(mode, side, lambda k: self._log_mass(k) > floor) for side in (-1, 1))
+        starts = {int(min(max(self.mp.nint(x), self.lower), self.upper)) for x in (0, *self._landmarks)}
+        modes = {self.last_where(start, 1, lambda k: self._log_mass(k) > self._log_mass(k - 1)) for start in starts}
+        modes = {self.last_where(mode, -1, lambda k: self._log_mass(k) > self._log_mass(k + 1)) for mode in modes}
+        floor = max(map(self._log_mass, modes)) - 2.31 * digits
+        peaks = [mode for mode in modes if self._log_mass(mode) > floor]
+        first = self.last_where(min(peaks), -1, lambda k: self._log_mass(k) > floor)
+        last = self.last_where(max(peaks), 1, lambda k: self._log_mass(k) > floor)
         if last - first > _MAX_BULK:
             raise NotConverged("the distribution is spread over too many values to sum")
         return first, last
@@ -244,11 +269,13 @@ class Posterior:
 
     @cached_property
     def features(self) -> list[Real]:
-        """The centres of the grids and the joints between them: one at every peak and valley of the density."""
+        """Points on both flanks of every peak of the density, and one close to every valley."""
         grids = [] if self.is_discrete else [grid for span, _ in self._pieces for grid in self.grids(span)]
-        found = {x for grid in grids for x in (grid.span.node(grid.centre)[0].x, grid.span.lower)}
-        return sorted(x for x in found if self.lower < x < self.upper) if len(grids) > 1 else []
+        centres = [(grid.span.node(grid.centre)[0].x, grid.span.lower) for grid in grids if len(grids) > 1]
+        found = {x for centre, joint in centres for x in (centre, joint + (centre - joint) * 0.07)}
+        return sorted(x for x in found if self.lower < x < self.upper)
 
+    @cached_property
     def atoms(self) -> list[Real]:
         """The values of a discrete parameter that have any weight to speak of."""
         return [x for x in self._cumulative[0] if self.log_weight_at(x) > self.mp.ninf]

@@ -171,7 +171,7 @@ class Grid:
 
     def masses(self, f: Integrand) -> list[tuple[Real, Real]]:
         """(x, weight·f) on the nodes that have been made, in rising order: a discrete picture of f."""
-        times = sorted(self._nodes)
+        times = sorted(t for t in self._nodes if (8 * t / _FIRST_STEP).is_integer())
         cells = ((*self._nodes[t], after - t) for t, after in pairwise(times))
         return [(point.x, f(point) * weight * width) for point, weight, width in cells]
 

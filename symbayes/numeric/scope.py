@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from copy import copy
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import reduce
+from operator import mul
 from typing import Any
 
 import sympy as sp
@@ -84,10 +85,10 @@ class Scope:
         self.tolerance = self.mp.mpf(10) ** -digits
         self.bound: frozenset[Symbol] = frozenset()
         self._parent: Scope | None = None
-        self._root = self
         self._variable: Symbol | None = None
         self._memo: dict[Expr, Real] = {}
         self._children: dict[Any, Scope] = {}
+        self.known_cuts: dict[Any, list[Real]] = {}
         self._posterior: Posterior | None = None
         if setting.weight is not None:
             self._posterior = Posterior(self, setting.weight, setting.parameter, setting.support, setting.is_discrete)
@@ -96,7 +97,8 @@ class Scope:
         return self.mp.workdps(self.working_digits)
 
     def _child(self, variable: Symbol | None) -> Scope:
-        child = copy(self)
+        child = object.__new__(Scope)
+        child.__dict__.update(self.__dict__, known_cuts={})
         child._parent, child._variable, child._memo, child._children = self, variable, {}, {}
         return child
 
@@ -138,9 +140,12 @@ class Scope:
 
     def add(self, terms: list[Real]) -> Real:
         """The sum, or exactly 0 where only rounding error is left of it."""
-        total = self.mp.fsum(terms)
+        total = terms[0] + terms[1] if len(terms) == 2 else self.mp.fsum(terms)
         _, mantissa, exponent, bits = total._mpf_
-        if mantissa and exponent + bits < max(map(self.mp.mag, terms)) - self.mp.prec + 10:
+        if (
+            mantissa
+            and exponent + bits < max([term._mpf_[2] + term._mpf_[3] for term in terms if term]) - self.mp.prec + 10
+        ):
             return self.mp.zero
         return total
 
@@ -187,7 +192,7 @@ class Scope:
         if expr in self.setting.definitions:
             return self.value(self.setting.definitions[expr])
         if expr.is_Rational:
-            return mp.mpf(expr.p) / expr.q
+            return mp.mpf(expr.p) / expr.q if expr.q > 1 else mp.mpf(expr.p)
         if expr.is_Float:
             return mp.mpf(expr._mpf_)
         if expr in _CONSTANTS:
@@ -195,7 +200,7 @@ class Scope:
         if expr.is_Add or isinstance(expr, Plus | Group):
             return self.add([self.value(arg) for arg in expr.args])
         if expr.is_Mul or isinstance(expr, Times):
-            return mp.fprod(self.value(arg) for arg in expr.args)
+            return reduce(mul, map(self.value, expr.args))
         if (switch := switch_of(expr)) is not None:
             return self.value(branch_of(expr, sign(self.value(switch))))
         if is_call(expr, "floor", "ceiling"):

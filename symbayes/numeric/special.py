@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 import sympy as sp
-from mpmath.libmp import NoConvergence
+from mpmath.libmp import NoConvergence, mpf_exp, mpf_log, round_nearest
 from sympy import Expr
 
 from ..notation.nodes import Call
@@ -19,13 +19,13 @@ def exp(mp: Any, x: Real) -> Real:
     _, mantissa, exponent, bits = x._mpf_
     if mantissa and exponent + bits > _LARGEST_EXPONENT_BITS:  # even the result's exponent would fill the memory
         return mp.zero if x < 0 else mp.inf
-    return mp.exp(x)
+    return mp.make_mpf(mpf_exp(x._mpf_, mp.prec, round_nearest))
 
 
 def log(mp: Any, x: Real) -> Real:
     if x._mpf_[0]:
         raise Undefined("the logarithm of a negative number")
-    return mp.ln(x)
+    return mp.make_mpf(mpf_log(x._mpf_, mp.prec, round_nearest))
 
 
 def power(mp: Any, base: Real, exponent: Real) -> Real:

@@ -11,7 +11,7 @@ from sympy import Expr, Symbol
 from ..model.laws import Law
 from ..model.problem import Problem
 from ..notation.functions import substitute
-from ..notation.nodes import free
+from ..notation.nodes import Compare, free
 from ..notation.printer import Letters
 from .statements import Statement
 
@@ -122,6 +122,14 @@ def spelt_out(expr: Expr, definitions: Mapping[Symbol, Expr], kept: Container[Sy
     for symbol, value in reversed(list(definitions.items())):
         if symbol not in kept and symbol in free(expr):
             expr = substitute(expr, {symbol: value})
+    if (
+        isinstance(expr, Compare)
+        and expr.lhs.is_Add
+        and (offset := expr.lhs.as_coeff_Add()[0])
+        and expr.op != "!="
+        and (expr.rhs.is_Number or expr.rhs.as_coeff_Add()[0])
+    ):
+        return Compare(expr.lhs - offset, expr.op, expr.rhs - offset)  # S + 1 > 1 as S > 0
     return expr
 
 

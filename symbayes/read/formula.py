@@ -21,6 +21,7 @@ from ..notation.nodes import (
     ZERO,
     Compare,
     IsInteger,
+    NoValue,
     SampleMax,
     SampleMin,
     SampleProduct,
@@ -339,7 +340,9 @@ class Parser:
             return value
         conditions = self.conditions()
         self.expect(")")
-        self.expect(",", " and a last case such as (1, otherwise)")
+        if self.accept(")"):
+            return self._where(value, NoValue())(conditions)
+        self.expect(",")
         return self._where(value, self._piecewise())(conditions)
 
     def _hypergeometric(self, token: Token) -> Expr:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sympy import Expr, Symbol
+from sympy import Expr, Symbol, sign
 
 from ..model.laws import FAMILIES, Family, Law, Parameter
 from ..notation.language import written
@@ -135,9 +135,7 @@ def _unnamed(parser: Parser, family: Family, parameter: Parameter, value: Expr, 
 
 
 def is_false(condition: Expr) -> bool:
+    """Whether a condition on plain numbers fails."""
     if isinstance(condition, IsInteger):
         return bool(condition.args[0].is_Rational and not condition.args[0].is_Integer)
-    return (
-        bool(condition.slack.is_comparable)
-        and int(condition.slack.is_positive or -bool(condition.slack)) not in condition.signs
-    )
+    return bool(condition.slack.is_comparable) and int(sign(condition.slack)) not in condition.signs

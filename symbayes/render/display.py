@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import sympy as sp
 from sympy import Expr, Symbol
 
 from ..model.laws import FAMILIES, Law
-from ..notation.nodes import ONE, ZERO, Density, Expectation, Interval, Root, Ties, is_call
+from ..notation.nodes import ONE, ZERO, Cases, Density, Expectation, Interval, Root, Ties, case_rows, is_call
 from ..notation.printer import ATOM, POWER, PRODUCT, Printer
-from ..proof.record import Observations, Step
-from ..proof.statements import Distributed, Equivalent, Minimises
+from ..proof.record import Conclusion, Observations, Step, Text
+from ..proof.statements import Distributed, Equivalent, Minimises, Relation
 
 _LETTERED = {"gamma": "Gamma", "beta": "B", "digamma": "psi", "normal_cdf": "Phi", "zeta": "zeta"}
 _LETTERED |= {"lowergamma": "gamma", "uppergamma": "Gamma"}
@@ -24,6 +25,19 @@ _RENAMED = {
     "acosh": "arcosh",
     "atanh": "artanh",
 }
+
+
+@dataclass(frozen=True)
+class Row:
+    left: str
+    relation: str
+    right: str
+    steps: tuple[Step, ...]
+    is_equivalent: bool = False  # to the row above
+
+    @property
+    def reason(self) -> Text:
+        return self.steps[0].reason if self.steps else ()
 
 
 class DisplayPrinter(Printer):
@@ -49,6 +63,10 @@ class DisplayPrinter(Printer):
 
     def script(self, expr: Expr) -> str:
         """An expression that stands in a subscript or superscript."""
+        return self(expr)
+
+    def compact(self, expr: Expr) -> str:
+        """An expression that should stay one line high if it can."""
         return self(expr)
 
     def large(self, sign: str, below: str, above: str) -> str:
@@ -135,7 +153,7 @@ class DisplayPrinter(Printer):
         return f"{operator} {self.at_least(PRODUCT, term)}"
 
     def expectation(self, inner: Expr, variable: Symbol) -> str:
-        return self.upright("E") + self.fenced("[", self._given_data(self(inner)), "]")
+        return self.upright("E") + self.fenced("[", self._given_data(self.compact(inner)), "]")
 
     def derivative(self, inner: Expr, variable: Symbol, order: Expr) -> str:
         return f"{self.d_by_d(self(variable))} " * int(order) + self.at_least(POWER, inner)
@@ -198,9 +216,13 @@ class DisplayPrinter(Printer):
     def cases(self, condition: Expr, then: Expr, otherwise: Expr) -> str:
         if (then, otherwise) == (ONE, ZERO):
             return self.signs["indicator"] + self.fenced("{", self(condition), "}")
+        rows = case_rows(Cases(condition, then, otherwise))
         return self.by_cases(
-            [(self(then), self.word("if ") + self(condition)), (self(otherwise), self.word("otherwise"))]
+            [(self(v), self.word("if ") + self(when) if when else self.word("otherwise")) for v, when in rows]
         )
+
+    def no_value(self) -> str:
+        return self.word("undefined")
 
     def by_cases(self, rows: list[tuple[str, str]]) -> str:
         raise NotImplementedError
@@ -240,6 +262,8 @@ class DisplayPrinter(Printer):
             law = statement.law
             if not law.family:
                 return f"{self.density(law.variable)} = {self(law.density)}"
+            if step.at_data:
+                return self.law(law)
             return f"{self._given_data(self(law.variable))} {self.relations['sim']} {self.law(law)}"
         return re.sub(" +", " ", f"{self(statement.lhs)} {self.relation(statement)} {self(statement.rhs)}")
 
@@ -248,17 +272,34 @@ class DisplayPrinter(Printer):
             self.word(" has the sign of ") if statement.op == "sign" else self.relations.get(statement.op, statement.op)
         )
 
-    def chain_rows(self, steps: tuple[Step, ...]) -> list[tuple[str, str, Expr, Step | None]]:
-        """(what stands left of the relation, the relation, its right side, the step) for each line of a chain."""
-        first = steps[0].statement
-        if isinstance(first, Equivalent):
-            equations = [(first.lhs, None), *((step.statement.rhs, step) for step in steps)]  # type: ignore[union-attr]
-            return [(self(e.lhs), "=", e.rhs, step) for e, step in equations]
+    def chain_rows(self, steps: tuple[Step, ...]) -> list[Row]:
+        """One row for each line of a chain. A link with no reason, such as "> 0", stays on the line before it."""
         links: list[Any] = [step.statement for step in steps]
-        return [
-            (self(links[0].lhs) if s is steps[0] else "", self.relation(k), k.rhs, s)
-            for k, s in zip(links, steps, strict=True)
-        ]
+        if isinstance(links[0], Equivalent):
+            rows = [
+                Row(self(link.rhs.lhs), "=", self(link.rhs.rhs), (step,), True)
+                for link, step in zip(links, steps, strict=True)
+            ]
+            return [Row(self(links[0].lhs.lhs), "=", self(links[0].lhs.rhs), ()), *rows]
+        rows = []
+        for link, step in zip(links, steps, strict=True):
+            if rows and not step.reason:
+                last = rows.pop()
+                rows.append(
+                    replace(
+                        last, right=f"{last.right} {self.relation(link)} {self(link.rhs)}", steps=(*last.steps, step)
+                    )
+                )
+            else:
+                rows.append(Row("" if rows else self(link.lhs), self.relation(link), self(link.rhs), (step,)))
+        return rows
+
+    def conclusion(self, conclusion: Conclusion) -> list[str]:
+        """Each case as a statement, a lone case followed by its decimal value."""
+        texts = [self.statement(step) for step in conclusion.cases]
+        if conclusion.decimal and isinstance(link := conclusion.decimal.statement, Relation):
+            texts[0] += f" {self.relation(link)} {self(link.rhs)}"
+        return texts
 
     def loss(self, formula: Expr) -> str:
         return f"{self.the_loss(formula)} = {self(formula)}"

@@ -73,7 +73,7 @@ def _is_aligned(line: str) -> bool:
 def latex_document(proof: Proof, verdicts: Verdicts | None, is_fragment: bool) -> str:
     typesetter = _Latex(proof, _ROOM_FRAGMENT if is_fragment else _ROOM_STANDALONE)
     lines = [
-        r"\begingroup\emergencystretch=4em\allowdisplaybreaks",
+        r"\begingroup\sloppy\emergencystretch=10em\allowdisplaybreaks",
         rf"\section*{{{typesetter.prose(proof.title, may_display=False)}}}",
         "",
         *typesetter.blocks(proof.body),

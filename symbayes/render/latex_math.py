@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import ClassVar
 
 import sympy as sp
 from sympy import Expr, Symbol
 
-from ..notation.nodes import Call
+from ..notation.nodes import ONE, Call, Times
 from ..notation.printer import ATOM, GREEK, PRODUCT, Letters, is_negative, split_name
 from .display import DisplayPrinter
 
@@ -24,6 +25,9 @@ class Style:
     is_flat: bool = False  # nothing is boxed, so that a line can break anywhere
 
 
+_DISPLAYED, _INLINE, _SCRIPT = Style(), Style(is_inline=True), Style(is_inline=True, is_script=True)
+
+
 class LatexPrinter(DisplayPrinter):
     relations: ClassVar[dict[str, str]] = {
         **{"<=": r"\le", ">=": r"\ge", "!=": r"\ne", "approx": r"\approx", "propto": r"\propto"},
@@ -36,7 +40,7 @@ class LatexPrinter(DisplayPrinter):
         **{"indicator": r"\mathbf{1}", "separator": r",\ ", "dots": r"\dots"},
     }
 
-    def __init__(self, letters: Letters, style: Style = Style()) -> None:
+    def __init__(self, letters: Letters, style: Style = _DISPLAYED) -> None:
         super().__init__(letters)
         self.style = style
 
@@ -72,7 +76,7 @@ class LatexPrinter(DisplayPrinter):
         return f"{base}^{_braced(script)}"
 
     def script(self, expr: Expr) -> str:
-        return LatexPrinter(self.letters, Style(is_inline=True, is_script=True))(expr)
+        return LatexPrinter(self.letters, _SCRIPT)(expr)
 
     def fenced(self, opener: str, text: str, closer: str) -> str:
         opener, closer = ("\\" * (fence in "{}") + fence for fence in (opener, closer))
@@ -81,6 +85,8 @@ class LatexPrinter(DisplayPrinter):
             return f"{opener}{gap}{text}{closer}"
         if self.style.is_flat or self.style.is_inline or not _TALL.search(text):
             return rf"\bigl{opener}{gap}{text}\bigr{closer}"
+        if not re.search(r"\\(?:biggl|left|begin|sqrt\{\\frac)", text):
+            return rf"\biggl{opener}{gap}{text}\biggr{closer}"
         return rf"\left{opener}{gap}{text}\right{closer}"
 
     def brackets(self, text: str) -> str:
@@ -102,29 +108,31 @@ class LatexPrinter(DisplayPrinter):
             else super().call(name, *operands)
         )
 
-    def expectation(self, inner: Expr, variable: Symbol) -> str:
-        text = super().expectation(inner, variable)
-        if self.letters.given is None or not text.endswith(r"\right]"):
-            return text.replace(r"{E}\left", r"{E}\!\left", 1)
-        body, _, data = text.rpartition(r" \mid ")
-        return body.replace(r"{E}\left", r"{E}\!\left", 1) + r" \,\middle|\, " + data
+    def compact(self, expr: Expr) -> str:
+        return self(expr) if self.style.is_inline or self.style.is_flat else LatexPrinter(self.letters, _INLINE)(expr)
 
     def d_by_d(self, variable: str) -> str:
         return rf"\frac{{\mathrm{{d}}}}{{\mathrm{{d}}{variable}}}"
 
     def join(self, factors: list[str]) -> str:
         text = factors[0]
-        for before, factor in zip(factors, factors[1:], strict=False):
+        for before, factor in pairwise(factors):
             if factor[0].isdigit() or (factor.startswith(r"\frac") and not before.startswith(r"\frac{\mathrm{d}}")):
                 text += r" \cdot "
             else:
                 is_spaced = (
                     before.startswith(r"\frac")
                     or (before[-1] in ")!" and factor[0] != "(")
-                    or re.match(r"[pfF]\(", factor)
+                    or (not before.isdigit() and re.match(r"[pfF]\(", factor))
+                    or before.startswith(r"\sqrt")
                 )
                 text += (
-                    r"\, " if is_spaced and not re.match(r"\\(log|exp|int|sum|prod|left|operatorname)", factor) else " "
+                    r"\, "
+                    if is_spaced
+                    and not (
+                        self.style.is_script or re.match(r"\\(log|exp|int|sum|prod|left|big|operatorname)", factor)
+                    )
+                    else " "
                 )
             text += factor
         return text
@@ -136,10 +144,12 @@ class LatexPrinter(DisplayPrinter):
         return super().times(*factors)
 
     def fraction(self, above: list[Expr], below: list[Expr]) -> str:
+        if self.style.is_flat or self.style.is_script:
+            return super().fraction(above, below)
         top, bottom = (
-            self(side[0]) if len(side) == 1 else self.factors(side) if side else "1" for side in (above, below)
+            self.compact(side[0] if len(side) == 1 else Times(*side) if side else ONE) for side in (above, below)
         )
-        if self.style.is_flat or self.style.is_script or (self.style.is_inline and "/" not in top + bottom):
+        if self.style.is_inline and "/" not in top + bottom:
             return super().fraction(above, below)
         return rf"\frac{{{top}}}{{{bottom}}}"
 

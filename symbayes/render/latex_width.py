@@ -7,7 +7,17 @@ _TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|.", re.DOTALL)
 _SPACED = {"+": 1.23, "-": 1.23, r"\cdot": 0.73, r"\times": 1.23, r"\cup": 1.2, r"\mid": 0.84, r"\iff": 3.0}
 _SPACED |= dict.fromkeys(("=", "<", ">", r"\le", r"\ge", r"\ne", r"\approx", r"\propto", r"\sim", r"\in", r"\to"), 1.34)
 _FIXED = {" ": 0.0, r"\,": 0.17, r"\!": -0.17, "\\ ": 0.34, r"\quad": 1.0, ",": 0.45, ".": 0.28, "'": 0.3, "!": 0.28}
-_FIXED |= {r"\sum": 1.65, r"\prod": 1.5, r"\int": 1.0, r"\left": 0.5, r"\right": 0.5, r"\bigl": 0.08, r"\bigr": 0.08}
+_FIXED |= {
+    r"\sum": 1.65,
+    r"\prod": 1.5,
+    r"\int": 1.0,
+    r"\left": 0.5,
+    r"\right": 0.5,
+    r"\bigl": 0.08,
+    r"\bigr": 0.08,
+    r"\biggl": 0.36,
+    r"\biggr": 0.36,
+}
 _FIXED |= {r"\sqrt": 1.0, r"\dots": 1.4, r"\infty": 1.0, r"\log": 1.65, r"\exp": 1.9, "m": 0.88, "/": 0.5}
 _FIXED |= dict.fromkeys(("(", ")", "[", "]", "|", r"\lvert", r"\rvert", "i", "t", "l"), 0.39)
 _FIXED |= dict.fromkeys((r"\hat", r"\mathbf", r"\mathrm", r"\middle"), 0.0)

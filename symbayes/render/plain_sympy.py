@@ -68,7 +68,7 @@ class Exporter:
         if expr.is_Float:
             return sp.Float(expr, self.proof.problem.digits)
         if not expr.args:
-            return expr
+            return sp.nan if isinstance(expr, nodes.NoValue) else expr
         if isinstance(expr, nodes.OverSample):
             return self._over_sample(expr)
         args = [self._plain(arg) for arg in expr.args]

@@ -72,7 +72,7 @@ class _Report:
             "formula": self.formula(estimate.particular),
             "general": self.formula(estimate.general),
             "cases": [
-                {"value": self.written(v), "conditions": [self.written(c) for c in when]}
+                {"value": self.written(self.proof.spelt_out(v)), "conditions": [self.written(c) for c in when]}
                 for v, when in estimate.general
             ],
             "equation": None if estimate.equation is None else self.written(self.proof.spelt_out(estimate.equation)),
@@ -105,6 +105,7 @@ def report(proof: Proof, verdicts: Verdicts | None) -> dict[str, Any]:
         "format": FORMAT_VERSION,
         "title": problem.title,
         "statistics": statistics,
+        "names": {s.name: writer.written(v) for s, v in proof.definitions.items() if s not in proof.statistics},
         "conditions": [writer.written(substitute(proof.spelt_out(c), proof.statistics)) for c in conditions],
         "results": {"posterior": writer.posterior()} | ({"estimator": writer.estimator(estimate)} if estimate else {}),
         "claims": {},

@@ -32,9 +32,10 @@ def check_summary(proof: Proof, verdicts: Verdicts | None) -> str:
             f"{share} {'were' if len(verified) > 1 or faults else 'was'} verified numerically to {proof.problem.digits} digits, at {points} each."
         ]
     if given:
-        sentences.append(
-            f"{_count(given, 'more line').capitalize()} only {'define a name or restate an equation' if given > 1 else 'defines a name or restates an equation'}."
+        others = (
+            f"other {given} are definitions or equations" if given > 1 else "other one is a definition or an equation"
         )
+        sentences.append(f"The {others} being solved.")
     for number, verdict in faults:
         at = ", ".join(f"{name} = {value}" for name, value in verdict.counterexample.items())
         rule = proof.steps[number - 1].rule

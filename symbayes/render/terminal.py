@@ -17,16 +17,15 @@ from ..proof.record import (
     Text,
     overall,
 )
-from ..proof.statements import Equivalent
 from ..proof.writer import with_ranges
 from .report import digits_of
 from .summary import Verdicts, check_summary
 from .unicode_math import UnicodePrinter
 
 _MARKS = {
-    "verified": ("✓", "32"),
     "refuted": ("✗", "1;31"),
     "unchecked": ("?", "33"),
+    "verified": ("✓", "32"),
     "given": ("·", "2"),
     "cited": ("§", "2"),
 }
@@ -51,8 +50,12 @@ class _Terminal:
     def styled(self, text: str, code: str) -> str:
         return f"\x1b[{code}m{text}\x1b[0m" if self.has_colour and text else text
 
-    def mark(self, step: Step | None) -> str:
-        return self.styled(*_MARKS[self.verdicts[step].outcome]) if step and self.verdicts else " "
+    def mark(self, *steps: Step) -> str:
+        """The worst verdict among the steps on a line."""
+        if not (steps and self.verdicts):
+            return " "
+        outcomes = {self.verdicts[step].outcome for step in steps}
+        return self.styled(*next(mark for outcome, mark in _MARKS.items() if outcome in outcomes))
 
     def words(self, text: Text) -> str:
         pieces = []
@@ -94,30 +97,26 @@ class _Terminal:
 
     def _chain(self, chain: Chain) -> Iterator[str]:
         rows = self.math.chain_rows(chain.steps)
-        is_equations = isinstance(chain.steps[0].statement, Equivalent)
-        left = max(_width(row[0]) for row in rows)
-        formulas = [
-            ("⇔ " if k else "  ") + f"{lhs} = {self.math(rhs)}"
-            if is_equations
-            else f"{_padded(lhs, left)} {op} {self.math(rhs)}"
-            for k, (lhs, op, rhs, _) in enumerate(rows)
-        ]
-        reasons = [self.words(row[3].reason) if row[3] else "" for row in rows]
+        if rows[-1].is_equivalent:
+            lefts = [("⇔ " if row.is_equivalent else "  ") + row.left for row in rows]
+        else:
+            lefts = [_padded(row.left, _width(rows[0].left)) for row in rows]
+        formulas = [f"{left} {row.relation} {row.right}" for left, row in zip(lefts, rows, strict=True)]
+        reasons = [self.words(row.reason) for row in rows]
         column = max([w for w in map(_width, formulas) if w + max(map(_width, reasons)) + 7 <= self.columns], default=0)
         for formula, reason, row in zip(formulas, reasons, rows, strict=True):
-            line, note = f"  {self.mark(row[3])} {_padded(formula, column)}", self.styled(reason, "2")
+            line, note = f"  {self.mark(*row.steps)} {_padded(formula, column)}", self.styled(reason, "2")
             if reason and _width(line) + _width(reason) + 3 > self.columns:
                 yield from (line.rstrip(), _padded(note, self.columns, to_right=True))
             else:
                 yield f"{line}   {note}".rstrip()
 
     def _conclusion(self, conclusion: Conclusion) -> Iterator[str]:
-        formulas = [self.math.statement(step) for step in conclusion.cases]
-        if (step := conclusion.decimal) is not None:
-            formulas[0] += self.math.statement(step).removeprefix(self.math(step.statement.lhs))  # type: ignore[union-attr]
+        formulas = self.math.conclusion(conclusion)
         for step, formula in zip(conclusion.cases, formulas, strict=True):
             where = "   if " + " and ".join(map(self.math, with_ranges(step.conditions))) if step.conditions else ""
-            yield f"  {self.mark(step)} {self.styled(_padded(formula, max(map(_width, formulas)) if where else 0), '1')}{where}"
+            mark = self.mark(step, *filter(None, [conclusion.decimal]))
+            yield f"  {mark} {self.styled(_padded(formula, max(map(_width, formulas))), '1')}{where}"
 
     def _candidates(self, table: CandidateTable) -> Iterator[str]:
         rows = [(self.math(self.proof.problem.estimate), "kind", table.height)]

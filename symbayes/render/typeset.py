@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from sympy import Expr
 
-from ..proof.record import Block, CandidateTable, Chain, Conclusion, Heading, LossFormula, Proof, Prose, Step, Text
-from ..proof.statements import Equivalent, Minimises
+from ..proof.record import Block, CandidateTable, Chain, Conclusion, Heading, LossFormula, Proof, Prose, Text
+from ..proof.statements import Minimises
 from ..proof.writer import with_ranges
+from .display import Row
 from .latex_math import LatexPrinter, Style
 from .latex_width import broken, text_width, width
 
-_CONTINUED = r"\qquad "
+_TOO_TALL_FOR_TEXT = re.compile(r"\\begin|\\frac(?!\{\\mathrm\{d\})")
 
 
 class Typesetter:
@@ -66,7 +68,7 @@ class Typesetter:
                 pieces.append(self.escaped(item))
                 continue
             latex = self.inline.piece(item)
-            if not may_display or (width(latex) < self.room * 0.6 and r"\begin" not in latex):
+            if not may_display or (width(latex) < self.room * 0.6 and not _TOO_TALL_FOR_TEXT.search(latex)):
                 pieces.append(f"${latex}$")
                 continue
             after = texts[index + 1] if index + 1 < len(texts) and isinstance(texts[index + 1], str) else ""
@@ -83,40 +85,34 @@ class Typesetter:
     def _formula(self, natural: str, flat: str, mark: str) -> str:
         lines = self._lines(natural, flat, self.room - 1)
         lines[-1] = _punctuated(lines[-1], mark)
-        return self.display(
-            lines if len(lines) == 1 else ["&" + _CONTINUED * bool(k) + line for k, line in enumerate(lines)]
-        )
-
-    def _reason(self, step: Step | None) -> str:
-        return self.prose(step.reason, may_display=False) if step else ""
+        return self.display(lines if len(lines) == 1 else _hanging(lines))
 
     def _chain(self, chain: Chain) -> str:
-        rows = self.math.chain_rows(chain.steps)
-        is_equations = isinstance(chain.steps[0].statement, Equivalent)
-        if len(rows) == 1 and not rows[0][3].reason:  # type: ignore[union-attr]
-            return self._formula(
-                self.math.statement(chain.steps[0]), self.flat.statement(chain.steps[0]), chain.punctuation
-            )
-        lefts = [r"\iff\quad " * (is_equations and k > 0) + row[0] for k, row in enumerate(rows)]
-        reasons = [self._reason(row[3]) for row in rows]
-        widest = max(width(f"{op} {self.math(rhs)}") for _, op, rhs, _ in rows)
-        lines: list[list[str]] = []  # formula, reason
-        if max(map(width, lefts)) + widest <= self.room - 1:
-            lines = [
-                [f"{left} &{op} {self.math(rhs)}", reason]
-                for left, (_, op, rhs, _), reason in zip(lefts, rows, reasons, strict=True)
+        rows, flat_rows = self.math.chain_rows(chain.steps), self.flat.chain_rows(chain.steps)
+        if len(rows) == 1 and not rows[0].reason:
+            return self._formula(_joined(rows[0]), _joined(flat_rows[0]), chain.punctuation)
+        if (
+            len(rows) == 2
+            and rows[1].is_equivalent
+            and width(both := rf"{_joined(rows[0])} \quad{_joined(rows[1])}") < self.room - 10
+        ):
+            rows = [
+                replace(rows[1], left=both.rpartition(f" {rows[1].relation} {rows[1].right}")[0], is_equivalent=False)
             ]
-        else:
-            lines = [] if is_equations else [["&" + lefts[0], ""]]
-            for left, (_, op, rhs, step), reason in zip(lefts, rows, reasons, strict=True):
-                start = f"{left} {op} " if is_equations else rf"\quad{op} "
-                flat_start = (
-                    start if not is_equations or step is None else rf"\iff\quad {self.flat(step.statement.rhs.lhs)} = "
-                )  # type: ignore[union-attr]
-                parts = self._lines(start + self.math(rhs), flat_start + self.flat(rhs), self.room - 1)
-                lines += [
-                    ["&" + _CONTINUED * bool(k) + part, reason * (k == len(parts) - 1)] for k, part in enumerate(parts)
-                ]
+        reasons = [self.prose(row.reason, may_display=False) for row in rows]
+        if max(width(_left(row)) for row in rows) + max(width("=" + row.right) for row in rows) <= self.room - 1:
+            lines = [
+                [f"{_left(row)} &{row.relation} {row.right}".lstrip(), why]
+                for row, why in zip(rows, reasons, strict=True)
+            ]
+        else:  # flush left, with long lines broken
+            lines = []
+            if not rows[-1].is_equivalent:
+                lines = [["&" + rows[0].left, ""]]
+                rows, flat_rows = ([replace(row, left=r"\quad") for row in each] for each in (rows, flat_rows))
+            for row, flat, why in zip(rows, flat_rows, reasons, strict=True):
+                parts = _hanging(self._lines(_joined(row), _joined(flat), self.room - 1))
+                lines += [[part, why * (part is parts[-1])] for part in parts]
         lines[-1][0] = _punctuated(lines[-1][0], chain.punctuation)
         halves = [formula.partition("&") for formula, _ in lines]
         used = max(width(left) for left, _, _ in halves) + max(width(right) for _, _, right in halves)
@@ -131,10 +127,7 @@ class Typesetter:
     def _conclusion(self, conclusion: Conclusion) -> str:
         first = conclusion.cases[0]
         if len(conclusion.cases) == 1 and not first.conditions:
-            natural, flat = (
-                printer.statement(first) + _decimal(printer, conclusion) for printer in (self.math, self.flat)
-            )
-            return self._formula(natural, flat, ".")
+            return self._formula(self.math.conclusion(conclusion)[0], self.flat.conclusion(conclusion)[0], ".")
         values: list[Expr] = [
             step.statement.value for step in conclusion.cases if isinstance(step.statement, Minimises)
         ]
@@ -162,7 +155,7 @@ class Typesetter:
                     if width(condition) > self.room - 3
                     else [condition + mark]
                 )
-            lines += ["&" + _CONTINUED * bool(k) + part for k, part in enumerate(parts)]
+            lines += _hanging(parts)
         return self.display(lines if len(lines) > 1 else [lines[0][1:]])
 
     def _candidates(self, table: CandidateTable) -> str:
@@ -171,9 +164,17 @@ class Typesetter:
         return self.table([header, *rows])
 
 
-def _decimal(printer: LatexPrinter, conclusion: Conclusion) -> str:
-    step = conclusion.decimal
-    return f" {printer.relation(step.statement)} {printer(step.statement.rhs)}" if step else ""  # type: ignore[union-attr]
+def _left(row: Row) -> str:
+    return r"\iff\quad " * row.is_equivalent + row.left
+
+
+def _joined(row: Row) -> str:
+    return f"{_left(row)} {row.relation} {row.right}"
+
+
+def _hanging(lines: list[str]) -> list[str]:
+    """The lines of one broken formula, flush left and then indented."""
+    return ["&" + r"\qquad " * bool(k) + line for k, line in enumerate(lines)]
 
 
 def _punctuated(latex: str, mark: str) -> str:

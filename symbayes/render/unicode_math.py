@@ -1,6 +1,7 @@
 """Formulas as one line of Unicode text."""
 
 import re
+from itertools import pairwise
 from typing import ClassVar
 
 import sympy as sp
@@ -60,7 +61,7 @@ class UnicodePrinter(DisplayPrinter):
 
     def join(self, factors: list[str]) -> str:
         text = factors[0]
-        for before, factor in zip(factors, factors[1:], strict=False):
+        for before, factor in pairwise(factors):
             is_plain = _ONE_UNIT.fullmatch(before) or (
                 before.startswith("(") and before.endswith(")") and "/" not in before
             )

@@ -14,7 +14,7 @@ import sympy as sp
 from sympy import Expr, Symbol
 
 from ..model.laws import FAMILIES, Law
-from ..notation.nodes import Compare, Density, free
+from ..notation.nodes import Compare, Density, Plus, free
 from ..notation.printer import SHOWN_DIGITS
 from ..numeric.context import Divergent, NumericError, Real, Undefined, decimal, sign
 from ..numeric.quadrature import Span
@@ -150,8 +150,10 @@ def check_relation(statement: Relation, trial: Trial) -> None:
     values = [(*_sides(statement, there, at), at) for there, at in places]
     if op == "propto":
         return _check_proportional(values, trial)
-    for left, right, at in values:
-        if not _related(left, statement, right, trial):
+    for (left, right, at), (there, _) in zip(values, places, strict=True):
+        if not _related(left, statement, right, trial) and not (
+            op == "=" and _is_rounding(left - right, statement, there)
+        ):
             raise Fails(
                 "the sides differ" if op in ("=", "approx") else "it does not hold", **at, left=left, right=right
             )
@@ -168,6 +170,14 @@ def _related(left: Real, statement: Relation, right: Real, trial: Trial) -> bool
         return sign(left) == sign(right)
     gap = 0 if trial.agree(left, right) else sign(left - right)
     return Compare(statement.lhs, op, statement.rhs).holds_at(gap)
+
+
+def _is_rounding(gap: Real, statement: Relation, scope: Scope) -> bool:
+    """Whether sides that cancel to nothing differ only by the error of their terms."""
+    terms = [
+        term for side in (statement.lhs, statement.rhs) if side.is_Add or isinstance(side, Plus) for term in side.args
+    ]
+    return any(abs(gap) <= abs(scope.value(term)) * scope.tolerance for term in terms)
 
 
 def _exponent(text: str) -> int:
