@@ -65,7 +65,8 @@ def test_toml_faults_are_explained(dna, tmp_path, capsys, old, new, cause):
 
 
 def test_a_data_file_is_found_beside_the_problem_file(tmp_path, capsys):
-    text = '\ufeffprior = "theta ~ Gamma(2, 5)"\r\nlikelihood = "x ~ Poisson(theta)"\r\ndata = "counts.csv"\r\ncolumns = { x = "errors" }\r\n'
+    text = '\ufeffprior = "theta ~ Gamma(2, 5)"\r\nlikelihood = "x ~ Poisson(theta)"\r\n'
+    text += 'data = "counts.csv"\r\ncolumns = { x = "errors" }\r\n'
     (tmp_path / "problem.toml").write_bytes(text.encode())
     (tmp_path / "counts.csv").write_text("day,errors\n1,3\n2,2\n")
     assert main(["derive", str(tmp_path / "problem.toml"), "--no-check"]) == 0

@@ -36,7 +36,8 @@ def test_latex_reads_like_a_textbook(dna):
     for expected in (
         r"\theta^{\alpha + S - 1} e^{-(\beta + n) \theta}",
         r"p(\hat{\theta} - \varepsilon \mid x) - p(\hat{\theta} + \varepsilon \mid x)",
-        r"\log \frac{\hat{\theta} + \varepsilon}{\hat{\theta} - \varepsilon} &= \frac{2 \beta_n \varepsilon}{\alpha_n - 1}",
+        r"\log \frac{\hat{\theta} + \varepsilon}{\hat{\theta} - \varepsilon} &= "
+        r"\frac{2 \beta_n \varepsilon}{\alpha_n - 1}",
         r"\text{Leibniz's rule}",
     ):
         assert expected in latex

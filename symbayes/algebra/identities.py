@@ -222,7 +222,8 @@ INTEGRALS: tuple[Identity, ...] = (
 
 def hypergeometric_series(kernel: Kernel, lower: Expr, upper: Expr, facts: Facts) -> Evaluated | None:
     """A series whose terms have the ratio z·Π(k + aᵢ)/Π(k + bᵢ): the exponential, geometric and binomial series."""
-    k, above, below = kernel.variable, [ONE], []
+    k, above = kernel.variable, [ONE]
+    below: list[Expr] = []
     if set(kernel.exponentials) - {k} or is_infinite(lower):
         return None
     z = sp.exp(kernel.terms.get(k, ZERO))

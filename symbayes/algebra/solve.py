@@ -101,6 +101,7 @@ def _undo(function: Expr, value: Expr, variable: Symbol, facts: Facts, depth: in
     if function == variable:
         return Solution(value)
     is_positive = (Compare(value, ">", ZERO),)
+    conditions: tuple[Expr, ...]
     if isinstance(function, sp.log):
         if (root := _hyperbolic(function.args[0], value, variable, facts)) is not None:
             return Solution(root)

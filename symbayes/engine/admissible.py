@@ -63,8 +63,8 @@ def _check_data(problem: Problem, facts: Facts) -> None:
 
 
 def _between_summaries(problem: Problem) -> list[tuple[Expr, str]]:
-    assert problem.data
-    x, n, given = problem.observation, problem.data.size, problem.data.summaries
+    assert problem.data and problem.likelihood
+    x, n, given = problem.likelihood.variable, problem.data.size, problem.data.summaries
     total, squares, logs = (given.get(SampleSum(term, x)) for term in (x, x**2, sp.log(x)))
     largest, least = given.get(SampleMax(x, x)), given.get(SampleMin(x, x))
     checks = []

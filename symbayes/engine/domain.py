@@ -52,7 +52,7 @@ def _sign_on_support(work: Work, posterior: Posterior, value: Expr, may_vanish: 
     law, signs = posterior.law, work.facts.sign(value)
     if len(signs - {0}) == 1 and (0 not in signs or may_vanish or not law.is_discrete):
         return max(signs, key=abs)
-    message = f"the loss is not defined where {written(value)} is 0 or changes sign, and the distribution of {work.theta} allows that"
+    message = f"the loss needs {written(value)} > 0, but the distribution of {work.theta} allows other values"
     at_ends = [substitute(value, {work.theta: end}) for end in (law.lower, law.upper)]
     at_ends = [end for end in at_ends if end is not INFINITY]
     is_linear = coefficients(value, work.theta, work.facts, 1) is not None

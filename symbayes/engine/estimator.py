@@ -49,7 +49,7 @@ def derive_estimator(task: Task) -> Outcome:
     if found is None or law.is_discrete or len(found.pieces) == 1:
         _introduce(task)
         return (
-            discrete_estimator(task, found and Pieces(work, found.pieces))
+            discrete_estimator(task, Pieces(work, found.pieces) if found else None)
             if law.is_discrete
             else Outcome((), task.stationary)
         )

@@ -56,7 +56,7 @@ def _match(family: Family, kernel: Kernel, lower: Expr, upper: Expr, facts: Fact
         open_ = free(equation) & unknowns
         if not open_ and expand(equation) is ZERO:
             continue
-        solution = solve(equation, *open_, facts) if len(open_) == 1 else None
+        solution = solve(equation, next(iter(open_)), facts) if len(open_) == 1 else None
         if solution is None:
             return None
         found[next(iter(open_))] = solution.root

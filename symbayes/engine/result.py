@@ -23,7 +23,7 @@ from ..notation.nodes import (
 )
 from ..notation.printer import SHOWN_DIGITS, Letters
 from ..numeric.context import decimal
-from ..proof.record import CandidateTable, Conclusion, Estimate, Step, Text
+from ..proof.record import Candidate, CandidateTable, Conclusion, Estimate, Step, Text
 from ..proof.statements import Distributed, Minimises, Relation
 from ..proof.writer import Writer, listing, text
 from .numbers import Numbers
@@ -69,7 +69,8 @@ def conclude(task: Task, outcome: Outcome, numbers: Numbers, writer: Writer) -> 
         Case(_put_in(numbers, case.value), tuple(numbers.put_in(c) for c in case.conditions if not numbers.holds(c)))
         for case in (possible[:1] if numbers.is_complete else possible)
     ]
-    candidates, floats = (), None
+    candidates: tuple[Candidate, ...] = ()
+    floats: Expr = None
     if numbers.is_complete and possible:
         floats = _evaluated(numbers, possible[0].value)
         exact = particular[0].value
@@ -201,6 +202,4 @@ def _state_partly(task: Task, numbers: Numbers, particular: list[Case], general:
 def _state_open(task: Task, outcome: Outcome, writer: Writer) -> None:
     if outcome.equation is not None:
         writer.say("Where the expected loss is smooth, a minimiser satisfies {}.", outcome.equation)
-    writer.say(
-        "Which estimate is best could not be settled in symbols. With numbers for every symbol, it is found by a search."
-    )
+    writer.say("Which estimate is best is not settled in symbols here; with a number for each, a search finds it.")

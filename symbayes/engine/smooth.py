@@ -146,7 +146,8 @@ def _remark_on_infinite_risk(task: Task) -> None:
     if still_open != ():
         opening = text("Unless {}, the", listing(still_open)) if still_open else ("The",)
         task.writer.say(
-            "{} expected loss itself is infinite; {} then stands for its excess over that of a fixed estimate, which has the same derivative.",
+            "{} expected loss itself is infinite; {} then stands for its excess over that of a fixed estimate, "
+            "which has the same derivative.",
             opening,
             Risk(task.estimate, 0),
         )

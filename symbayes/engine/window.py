@@ -155,7 +155,8 @@ class Window:
             return Case(Interval(law.lower, law.upper, "[]"))
         if shape.kind == "unimodal":
             self.writer.say(
-                "A window that misses the mode gains by moving towards it, so the minimiser is within {} of the mode, and tends to it as {} shrinks.",
+                "A window that misses the mode gains by moving towards it, so the minimiser is within {} of the mode, "
+                "and tends to it as {} shrinks.",
                 width,
                 width,
             )
@@ -169,7 +170,7 @@ class Window:
             else (law.upper, self._ending_at(law.upper))
         )
         self.writer.say(
-            "The best window then lies against that end of the support where the density is highest, and its centre {} tends to {}.",
+            "The best window then lies against the end of the support, and its centre {} tends to {}.",
             best,
             edge,
         )
@@ -190,7 +191,8 @@ class Window:
         op, best = (">", first) if shape.kind == "falling" else ("<", last)
         step = Step(Relation(Risk(self.estimate, 1), op, ZERO), "sign", conditions=(*task.where, *conditions))
         writer.say(
-            "Then {} while the window is inside the support, and outside it the window only loses mass, so the minimum is at {}.",
+            "Then {} while the window is inside the support, and outside it the window only loses mass, "
+            "so the minimum is at {}.",
             step,
             best,
         )
@@ -219,7 +221,8 @@ class Window:
             root = self._solved(*conditions)
         writer.heading("It is the global minimum")
         writer.say(
-            "A window that misses the mode gains by moving towards it. While it holds the mode, {} rises and {} falls as {} grows.",
+            "A window that misses the mode gains by moving towards it. "
+            "While it holds the mode, {} rises and {} falls as {} grows.",
             Density(self.start),
             Density(self.end),
             estimate,

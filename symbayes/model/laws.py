@@ -53,7 +53,8 @@ class Family:
 
     def law(self, variable: Symbol, arguments: Mapping[str, Expr]) -> Law:
         """The law with these arguments, each under one of its parameter's spellings."""
-        shown, values, constraints = [], [], []
+        shown, values = [], []
+        constraints: list[Expr] = []
         for parameter in self.parameters:
             spelling = next(name for name in (parameter.name, *parameter.spellings) if name in arguments)
             value = arguments[spelling]

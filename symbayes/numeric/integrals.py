@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from math import comb
 from typing import TYPE_CHECKING, Any
@@ -84,7 +84,9 @@ def _series(term: Expr, scope: Scope, variable: Symbol, first: Real, last: Real)
     return summed(lambda k: f(posterior.atom(k)), scope, first, last, posterior.bulk(scope.digits))
 
 
-def summed(term: Integrand, scope: Scope, first: Real, last: Real, bulk: tuple[int, int]) -> tuple[Real, Real]:
+def summed(
+    term: Callable[[int], Real], scope: Scope, first: Real, last: Real, bulk: tuple[int, int]
+) -> tuple[Real, Real]:
     """Σ term(k) and Σ|term(k)|: all of the bulk, and the tails until they are negligible."""
     mp = scope.mp
     if first > last:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
@@ -225,7 +225,7 @@ class Posterior:
             raise NotConverged("the distribution is spread over too many values to sum")
         return first, last
 
-    def last_where(self, start: int, side: int, holds: Integrand) -> int:
+    def last_where(self, start: int, side: int, holds: Callable[[int], bool]) -> int:
         """The last integer from `start` in one direction for which a property holds, by doubling and halving."""
         step, is_growing = 1, True
         while step:

@@ -56,12 +56,12 @@ class Setting:
     """What the nodes of one problem mean."""
 
     definitions: Mapping[Expr, Expr]  # of symbols, and of whole nodes such as a summary's Σx
-    parameter: Symbol | None = None
+    parameter: Symbol = None
     weight: Expr | None = None  # proportional to the posterior
     support: tuple[Expr, Expr] = (-sp.oo, sp.oo)
     is_discrete: bool = False
     loss: Expr | None = None
-    estimate: Symbol | None = None
+    estimate: Symbol = None
     estimand: Expr | None = None
 
 

@@ -49,7 +49,7 @@ def read_problem(keys: Mapping[str, Any], folder: Path) -> Problem:
     stated_size = _stated_size(keys, table, given_values, vocabulary) if likelihood else None
     if counts_trials and stated_size is not None:
         given_values["n"] = stated_size
-    size = ONE if counts_trials or likelihood is None else stated_size if "n" in keys else n
+    size: Expr = ONE if counts_trials or likelihood is None else stated_size if "n" in keys else n
     vocabulary.size = size
     if likelihood and "n" in keys and not counts_trials:
         vocabulary.meanings[n] = size

@@ -105,7 +105,8 @@ class DisplayPrinter(Printer):
         if key in _LETTERED:
             return self.applied(self.letter(_LETTERED[key]), *operands)
         if key in ("abs", "floor", "ceiling"):
-            return self.fenced(*self.signs[key].split()[:1], self(first), *self.signs[key].split()[1:])
+            opener, closer = self.signs[key].split()
+            return self.fenced(opener, self(first), closer)
         if key == "factorial":
             return self.at_least(ATOM, first) + "!"
         if key in ("normal_quantile", "erfinv"):

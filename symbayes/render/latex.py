@@ -35,7 +35,7 @@ def escape(text: str) -> str:
             return _ESCAPES[character]
         if character.isspace():
             return " "
-        base, *marks = unicodedata.normalize("NFD", character)
+        base, *marks = list(unicodedata.normalize("NFD", character))
         is_latin = (
             base.isascii() and base.isprintable() and all(mark in _ACCENTS for mark in marks) and ord(character) < 0x180
         )

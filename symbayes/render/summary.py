@@ -28,9 +28,8 @@ def check_summary(proof: Proof, verdicts: Verdicts | None) -> str:
             if len(verified) > 1
             else "The one step"
         )
-        sentences = [
-            f"{share} {'were' if len(verified) > 1 or faults else 'was'} verified numerically to {proof.problem.digits} digits, at {points} each."
-        ]
+        verb = "were" if len(verified) > 1 or faults else "was"
+        sentences = [f"{share} {verb} verified numerically to {proof.problem.digits} digits, at {points} each."]
     if given:
         others = (
             f"other {given} are definitions or equations" if given > 1 else "other one is a definition or an equation"
