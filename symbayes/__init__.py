@@ -1,22 +1,25 @@
 """Bayes estimators derived step by step, with every step checked."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from .refusal import Refusal
 
 if TYPE_CHECKING:
     from .api import Derivation, derive
+    from .authoring import Proof, rule
+    from .read.extensions import add_family, add_loss
 
-__all__ = ["Derivation", "Refusal", "derive"]
+__all__ = ["Derivation", "Proof", "Refusal", "add_family", "add_loss", "derive", "rule"]
+_HOMES = {"Derivation": "api", "derive": "api", "Proof": "authoring", "rule": "authoring"}
+_HOMES |= {"add_family": "read.extensions", "add_loss": "read.extensions"}
 
 
 def __getattr__(name: str) -> Any:
     """SymPy is imported on first use, so that `symbayes --help` is quick."""
-    if name not in __all__:
+    if name not in _HOMES:
         raise AttributeError(f"module 'symbayes' has no attribute {name!r}")
-    from . import api
-
-    return getattr(api, name)
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
 
 
 def __dir__() -> list[str]:

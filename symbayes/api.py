@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 import json
+import re
+from base64 import b64encode
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .engine.derive import derive as derive_proof
+from .engine.search import own_candidate
+from .model.problem import FIGURES
+from .numeric.context import time_limit
 from .proof.record import Candidate, Estimate, Outcome, Proof, overall
 from .read.files import ProblemFile
 from .read.problem import read_problem
 from .read.values import read_table
 from .refusal import Refusal
+from .render.captions import default_figure
 from .render.files import write_pdf, write_whole
 from .render.latex import latex_document
 from .render.markdown import markdown_document
@@ -23,8 +29,13 @@ from .render.report import report
 from .render.summary import Verdicts
 from .render.terminal import terminal_text
 from .verify.checker import check as check_proof
+from .verify.inputs import with_valid_laws
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 FORMATS = {".txt": "text", ".tex": "latex", ".md": "markdown", ".json": "json", ".pdf": "pdf"}
+FORMATS |= {".png": "image", ".svg": "image"}
 
 
 def derive(file: str | PathLike[str] | None = None, /, **keys: Any) -> Derivation:
@@ -47,7 +58,9 @@ def derive(file: str | PathLike[str] | None = None, /, **keys: Any) -> Derivatio
 
 
 def _derive(keys: dict[str, Any], folder: Path) -> Derivation:
-    proof = derive_proof(read_problem(keys, folder))
+    problem = read_problem(keys, folder)
+    with time_limit(problem.seconds):
+        proof = derive_proof(with_valid_laws(problem))
     return Derivation(proof, None if keys.get("check") is False else check_proof(proof))
 
 
@@ -106,9 +119,9 @@ class Derivation:
 
     @cached_property
     def candidates(self) -> list[Candidate]:
-        """What a numerical search compared. Empty where an argument in symbols made a search needless."""
-        found = self._estimate.candidates
-        return [Candidate(self._export(c.estimate), c.kind, c.expected_loss.n(10)) for c in found]
+        """What a search compared; where an argument made a search needless, the minimiser alone. Needs numbers."""
+        found = self._estimate.candidates or own_candidate(self._proof)
+        return [Candidate(self._export(c.estimate), c.kind, self._export(c.expected_loss)) for c in found]
 
     @cached_property
     def steps(self) -> list[CheckedStep]:
@@ -126,10 +139,32 @@ class Derivation:
         return terminal_text(self._proof, self._verdicts, columns, colour)
 
     def latex(self, fragment: bool = False) -> str:
-        return latex_document(self._proof, self._verdicts, fragment)
+        """The document without its figures; `save` writes those too."""
+        return latex_document(self._proof, self._verdicts, fragment, {})
 
     def markdown(self) -> str:
-        return markdown_document(self._proof, self._verdicts)
+        return markdown_document(self._proof, self._verdicts, {})
+
+    def plot(self, name: str | None = None) -> Figure:
+        """A matplotlib figure: posterior, window, loss or path. By default the problem's first, or the most apt."""
+        from .render.figures import draw
+
+        name = name or next(iter(self._proof.problem.figures), None) or default_figure(self._proof)
+        if name not in FIGURES:
+            raise Refusal("bad-input", f"there is no figure called {name}. The figures are {', '.join(FIGURES)}.")
+        return draw(self._proof, name)
+
+    def _image(self, name: str | None, kind: str) -> bytes:
+        from .render.figures import encoded
+
+        return encoded(self.plot(name), kind)
+
+    def save_plot(self, path: str | PathLike[str], name: str | None = None) -> None:
+        """Write one figure as a .png, .svg or .pdf file."""
+        kind = Path(path).suffix.lower().removeprefix(".")
+        if kind not in ("png", "svg", "pdf"):
+            raise Refusal("bad-input", f"cannot tell the format of {path}. End its name in .png, .svg or .pdf.")
+        write_whole(Path(path), self._image(name, kind))
 
     def to_dict(self) -> dict[str, Any]:
         return report(self._proof, self._verdicts)
@@ -141,23 +176,41 @@ class Derivation:
         return self.latex(fragment) if name == "latex" else self.markdown() if name == "markdown" else self.text()
 
     def save(self, path: str | PathLike[str], fragment: bool = False, format: str | None = None) -> None:
-        """Write a .tex, .pdf, .md, .json or .txt file. `fragment` leaves the preamble out of LaTeX."""
+        """Write a .tex, .pdf, .md, .json or .txt file, or a figure as .png or .svg.
+
+        `fragment` leaves the preamble out of LaTeX. The problem's figures are written beside a .tex or .md file.
+        """
         path = Path(path)
         name = format or format_of(path)
-        if name == "pdf":
-            write_pdf(path, self.latex())
+        if name == "image":
+            return self.save_plot(path)
+        stem, kind = re.sub(r"[^A-Za-z0-9-]", "-", path.stem), "png" if name == "markdown" else "pdf"
+        wanted = self._proof.problem.figures if name in ("latex", "pdf", "markdown") else ()
+        files = {figure: f"{stem}-{figure}.{kind}" for figure in wanted}
+        images = {file: self._image(figure, kind) for figure, file in files.items()}
+        if name == "markdown":
+            document = markdown_document(self._proof, self._verdicts, files)
+        elif name in ("latex", "pdf"):
+            document = latex_document(self._proof, self._verdicts, fragment and name == "latex", files)
         else:
-            write_whole(path, self.formatted(name, fragment).encode())
+            document = self.formatted(name)
+        if name == "pdf":
+            return write_pdf(path, document, images)
+        for file, content in {**images, path.name: document.encode()}.items():
+            write_whole(path.with_name(file), content)
 
     def __str__(self) -> str:
         return self.text()
 
     def __repr__(self) -> str:
-        result = self.posterior if self._proof.estimate is None else self.estimator
+        result = self._proof.problem.title or self.posterior if self._proof.estimate is None else self.estimator
         return f"<Derivation: {result}, {self.verdict}>"
 
     def _repr_markdown_(self) -> str:
-        return self.markdown()
+        images = {name: b64encode(self._image(name, "png")).decode() for name in self._proof.problem.figures}
+        return markdown_document(
+            self._proof, self._verdicts, {k: f"data:image/png;base64,{v}" for k, v in images.items()}
+        )
 
 
 def format_of(path: Path) -> str:

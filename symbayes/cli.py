@@ -26,9 +26,11 @@ _KEYS = {
     "let": 'your own names, such as "T=sum(x)"',
     "find": "posterior, or estimator (default: both)",
     "title": "the heading",
+    "seconds": "the time limit for numerical work (default: 60)",
+    "figures": "figures for the document: posterior, window, loss, path",
     "digits": "digits to verify (default: 50)",
 }
-_REPEATABLE = ("assume", "values", "let", "find")
+_REPEATABLE = ("assume", "values", "let", "find", "figures")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -48,10 +50,23 @@ def _parser() -> argparse.ArgumentParser:
         "--no-check", dest="check", action="store_const", const="false", help="the same as --check false"
     )
     derive.add_argument(
-        "-o", "--output", action="append", type=Path, default=[], help="a .tex, .pdf, .md, .json or .txt file to write"
+        "-o",
+        "--output",
+        action="append",
+        type=Path,
+        default=[],
+        help="a .tex, .pdf, .md, .json or .txt file to write, or a .png or .svg figure",
     )
     derive.add_argument(
         "--format", choices=("text", "latex", "markdown", "json", *_FORMAT_NAMES), help="what to print (default: text)"
+    )
+    derive.add_argument(
+        "--plot",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("FIGURE", "FILE"),
+        help="write one figure as .png, .svg or .pdf",
     )
     derive.add_argument("--fragment", action="store_true", help="LaTeX without a preamble, for \\input")
     return parser
@@ -114,6 +129,9 @@ def _derive(options: argparse.Namespace) -> int:
     for path, each in zip(options.output, formats, strict=True):
         derivation.save(path, options.fragment, each)
         print(f"Wrote {path} ({derivation.verdict}).", file=sys.stderr)
+    for figure, path in options.plot:
+        derivation.save_plot(path, figure)
+        print(f"Wrote {path}.", file=sys.stderr)
     if not options.output and (name or "text") == "text" and not options.fragment:
         is_terminal = sys.stdout.isatty()
         has_colour = is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"

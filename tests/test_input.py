@@ -129,7 +129,7 @@ def test_csv_faults(tmp_path, text, cause):
         ({"data": [1, float("nan")]}, "bad-input", "observation 2 is missing"),
         ({"data": {"n": 5, "max(x)": 2}}, "bad-input", "also needs sum(x)"),
         ({"data": {"sum(x)": 2}}, "bad-input", "sample size"),
-        ({"data": [1, 2], "n": 3}, "bad-input", "2 observations"),
+        ({"data": [1, 2], "n": 3}, "bad-input", "there are 2, not 3"),
         ({"prior": "theta ~ Gamma(alpha, 5)", "values": {"alfa": 2}}, "bad-input", "Did you mean alpha?"),
         ({"digits": 10**6}, "too-large", "whole number from"),
     ],

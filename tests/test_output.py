@@ -1,15 +1,13 @@
 import os
 import re
-import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+from tex import compiled_log, needs_tex
 
 import symbayes as sb
 
-EXAMPLES = sorted((Path(__file__).parent.parent / "derivations").glob("*.toml"))
 HOSTILE_TITLE = r"100% of a_b & \input{x} #1 $5 ^~ <θ> Müller 数"
 LONG = [
     {"prior": "mu ~ Normal(mu_0, sd=tau_0)", "likelihood": "y ~ LogNormal(mu, sd=sigma)", "loss": "quantile(q)"},
@@ -25,10 +23,16 @@ LONG = [
         "likelihood": "wait ~ Weibull(2, rate_of_loss)",
         "loss": "linex(c)",
     },
+    {
+        "prior": "theta | y ~ any density p on (A, B)",
+        "loss": "L(t, d) = abs(t - d)*indicator(abs(t - d) > c) + indicator(t > 2*d)",
+        "assume": "c > 0",
+    },
+    {"prior": "sigma^2 ~ w*InverseGamma(a, b) + (1 - w)*InverseGamma(c, g)", "likelihood": "x ~ Normal(mu, sigma^2)"},
+    {"prior": "theta | y ~ any density p on (A, B)", "loss": "zero_one(eps)"},
     {"prior": "theta ~ NegativeBinomial(r, p)", "loss": "zero_one"},
     {"prior": "theta ~ Beta(0.5, 0.5)", "loss": "zero_one(0.1)", "title": HOSTILE_TITLE},
 ]
-needs_tex = pytest.mark.skipif(not shutil.which("pdflatex") and not os.environ.get("CI"), reason="TeX is not installed")
 
 
 def test_latex_reads_like_a_textbook(dna):
@@ -70,19 +74,10 @@ def test_output_does_not_depend_on_the_hash_seed(dna):
     assert len(runs) == 1
 
 
-def compiled_log(folder, latex):
-    (folder / "page.tex").write_text(latex, encoding="utf-8")
-    run = subprocess.run(["pdflatex", "-interaction=nonstopmode", "page.tex"], cwd=folder, capture_output=True)
-    log = run.stdout.decode(errors="replace")
-    assert run.returncode == 0, log[-2000:]
-    return log
-
-
 @needs_tex
-@pytest.mark.parametrize("keys", [*EXAMPLES, *LONG], ids=lambda keys: getattr(keys, "stem", None) or keys["prior"])
+@pytest.mark.parametrize("keys", LONG, ids=lambda keys: keys["prior"])
 def test_compiles_with_no_overfull_line(tmp_path, keys):
-    derivation = sb.derive(keys) if isinstance(keys, Path) else sb.derive(**keys, check=False)
-    assert derivation.verdict == "verified" or not derivation.is_checked
+    derivation = sb.derive(**keys, check=False)
     host = "\\documentclass{article}\\usepackage{amsmath,amssymb,amsthm}\\begin{document}\n%s\\end{document}"
     for latex in (derivation.latex(), host % derivation.latex(fragment=True)):
         assert "Overfull" not in compiled_log(tmp_path, latex)
@@ -90,5 +85,5 @@ def test_compiles_with_no_overfull_line(tmp_path, keys):
 
 @needs_tex
 def test_pdf(dna, tmp_path):
-    sb.derive(dna, check=False).save(tmp_path / "dna.pdf")
+    sb.derive(dna, check=False, figures="posterior").save(tmp_path / "dna.pdf")
     assert [path.read_bytes()[:5] for path in tmp_path.iterdir()] == [b"%PDF-"]

@@ -31,6 +31,16 @@ FORMULAS = [
     ("LogNormal(m, sd=s)", None, "L(t, d) = abs(t - d)/t", sp.exp(m - s**2)),
     ("Weibull(k, s)", None, "general_entropy(c)", s * sp.gamma(1 - c / k) ** (-1 / c)),
     ("Uniform(a, b)", None, "L(t, d) = piecewise((3*(t - d), t > d), (d - t, t <= d))", (a + 3 * b) / 4),
+    (
+        "Gamma(a, b)",
+        "Exponential(theta)",
+        "L(t, d) = exp(c*(d - t)) - c*(d - t) - 1",
+        (a + n) / c * sp.log(1 + c / (b + S)),
+    ),
+    ("InverseGamma(a, b)", None, "L(t, d) = exp(c*(d/t - 1)) - c*(d/t - 1) - 1", b / c * (1 - sp.exp(-c / (a + 1)))),
+    ("Normal(m, sd=s)", None, "L(t, d) = k*(t - d)^4", m),
+    ("Gamma(a, b)", "Poisson(k*theta)", "squared", (a + S) / (b + n * k)),
+    ("Gamma(a, b)", "Density(theta*k*x^(k - 1)*exp(-theta*x^k), 0, oo)", "squared", (a + n) / (b + S)),
     ("Gamma(a, b)", None, "L(t, d) = indicator(abs(log(t/d)) >= 1)", a / (b * sp.sinh(1))),
 ]
 
@@ -51,6 +61,12 @@ SETS = [
     ("Beta(0.5, 0.5)", "zero_one(0.1)", sp.FiniteSet(R(1, 10), R(9, 10))),
     ("Beta(2, 3)", "zero_one(0.75)", sp.Interval(R(1, 4), R(3, 4))),
     ("Beta(0.6, 0.3)", "zero_one", 1),
+    ("Normal(0.3, 1)", "L(t, d) = (t - d)^2 + indicator(d > 0)", 0),
+    ("Normal(1, 1)", "L(t, d) = indicator(t*d <= 0)", sp.Interval.open(0, sp.oo)),
+    ("Normal(0, 1)", "L(t, d) = sqrt(abs(t - d))", 0),
+    ("Gamma(2, 1)", "L(t, d) = (1 - d/t)^2", 0),
+    ("0.5*Uniform(0, 1) + 0.5*Uniform(2, 3)", "absolute", sp.Interval(1, 2)),
+    ("Poisson(100)", "absolute", 100),
     ("Cauchy(3, 2)", "absolute", 3),
     ("InverseGamma(1.5, 2)", "squared", 4),
     ("Pareto(1.0003, 0.1)", "squared", R(10003, 30)),
@@ -77,6 +93,18 @@ def test_a_narrow_component_far_from_the_rest_is_not_missed():
     assert (float(derivation.estimator), derivation.verdict) == (pytest.approx(500.5), "verified")
 
 
+def test_no_successes_under_the_standardised_loss():
+    keys = {"prior": "p ~ Beta(1, 1)", "likelihood": "k ~ Binomial(10, p)", "loss": "L(p, d) = (p - d)^2/(p*(1 - p))"}
+    derivations = [sb.derive(**keys, data=[k]) for k in (0, 3, 10)]
+    assert [(d.estimator, d.verdict) for d in derivations] == [(R(k, 10), "verified") for k in (0, 3, 10)]
+
+
+def test_a_variance_can_be_called_sigma_squared():
+    derivation = sb.derive(prior="σ² ~ InverseGamma(3, 2)", likelihood="x ~ Normal(0, σ²)", data=[1, -1])
+    assert (derivation.estimator, derivation.verdict) == (1, "verified")
+    assert r"\hat{\sigma}^2" in derivation.latex()
+
+
 def test_an_infinite_variance_is_pointed_out():
     assert "infinite" in sb.derive(prior="theta ~ InverseGamma(1.5, 2)", check=False).text()
 
@@ -91,6 +119,11 @@ REFUSALS = [
     ("no-minimiser", {"prior": "theta ~ Gamma(2, 1)", "loss": "L(t, d) = t*exp(-d)"}),
     ("impossible-data", {"prior": "theta ~ Uniform(0, 1)", "likelihood": "x ~ Uniform(0, theta)", "data": [2]}),
     ("impossible-data", {"prior": "p ~ Beta(1, 1)", "likelihood": "x ~ Bernoulli(p)", "data": "n=3, sum(x)=4"}),
+    ("no-minimiser", {"prior": "theta ~ Normal(0.3, 1)", "loss": "L(t, d) = (t - d)^2 + indicator(d >= 0)"}),
+    ("invalid-parameter", {"prior": "theta ~ Gamma(2, 1)", "likelihood": "x ~ Density(exp(-theta*x), 0, oo)"}),
+    ("invalid-parameter", {"prior": "theta ~ Density(theta - 1/4, 0, 1)"}),
+    ("invalid-parameter", {"prior": "theta ~ 0.5*Normal(0, 1) + 0.6*Normal(3, 1)"}),
+    ("unsolved", {"prior": "theta ~ Gamma(3, 1)", "loss": "absolute", "seconds": 0}),
     ("invalid-parameter", {"prior": "theta ~ Normal(0, 1)", **POISSON}),
 ]
 

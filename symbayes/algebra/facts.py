@@ -27,6 +27,7 @@ from ..notation.nodes import (
     Plus,
     SampleProduct,
     Times,
+    Weight,
     between,
     contains,
     free,
@@ -175,7 +176,7 @@ class Facts:
             return signs
         if expr.is_Pow:
             return self._power_sign(expr.base, expr.exp)
-        if isinstance(expr, sp.exp):
+        if isinstance(expr, sp.exp | Weight):
             return POSITIVE
         if isinstance(expr, sp.log):
             return self.sign(expr.args[0] - 1)

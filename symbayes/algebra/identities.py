@@ -116,7 +116,8 @@ def _beta(kernel: Kernel, lower: Expr, upper: Expr, facts: Facts) -> Evaluated |
     a, b = (expand(others.pop(base, ZERO) + 1) for base in (theta, 1 - theta))
     if (lower, upper) != (ZERO, ONE):
         is_inside = facts.sign(lower) | facts.sign(1 - upper) <= NONNEGATIVE
-        if others or kernel.exponentials or not is_inside:
+        is_regular = all(facts.is_positive(x) or is_end for x, is_end in ((a, lower is ZERO), (b, upper is ONE)))
+        if others or kernel.exponentials or not (is_inside and is_regular):
             return None
         needs = (a,) * (lower is ZERO) + (b,) * (upper is ONE)
         return Evaluated(call("betainc", a, b, lower, upper), "the incomplete beta integral", needs)

@@ -16,6 +16,7 @@ from ..notation.nodes import (
     contains,
     free,
     is_infinite,
+    is_mixture,
     is_piecewise,
     parts,
 )
@@ -43,6 +44,12 @@ def integrate(function: Expr, kernel: Kernel, where: Range, facts: Facts) -> Eva
         return _if_finite(Evaluated(sp.Add(*terms), "write out the sum"))
     if any(is_piecewise(part, theta) for part in (function, *kernel.terms)):
         return None if where.is_discrete else _piece_by_piece(function, kernel, where, facts)
+    for base, exponent in kernel.powers.items():
+        if exponent == 1 and is_mixture(base, theta):  # integrate component by component
+            rest = Kernel(theta, {statistic: c for statistic, c in kernel.terms.items() if statistic != sp.log(base)})
+            components = [Kernel.of(component, theta, facts) for component in base.args if facts.is_positive(component)]
+            if len(components) == len(base.args):
+                return _added([(each.constant, integrate(function, each * rest, where, facts)) for each in components])
     if not where.is_discrete and function.is_Mul and (whole := _term(function, kernel, where, facts, False)):
         return whole
     results = [(c, _term(term, kernel, where, facts, True)) for term, c in separate(function, theta, facts).items()]

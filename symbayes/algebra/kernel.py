@@ -12,7 +12,7 @@ import sympy as sp
 from sympy import Expr, Symbol
 
 from ..notation.functions import in_gammas, power, substitute, ungroup
-from ..notation.nodes import ONE, ZERO, SampleProduct, SampleSum, free, is_call, parts
+from ..notation.nodes import ONE, ZERO, SampleProduct, SampleSum, contains, free, is_call, parts
 from .facts import Facts
 from .terms import Terms, add_terms, powers, product, separate, total
 from .tidy import with_gammas_cancelled
@@ -67,9 +67,8 @@ class Kernel:
                 if len(logs) == 1:
                     factors.append(SampleProduct(power(logs[0].args[0], c * term / logs[0]), observation))
                     continue
-            logs = [factor for factor in sp.Mul.make_args(c) if isinstance(factor, sp.log)]
-            if len(logs) == 1 and statistic == self.variable:
-                factors.append(power(logs[0].args[0], c / logs[0] * statistic))
+            if statistic == self.variable and not contains(ratio := sp.exp(c), sp.exp) and sp.E not in parts(ratio):
+                factors.append(power(ratio, statistic))
             else:
                 exponent.append(_term(c, statistic))
         return sp.Mul(*factors, sp.exp(sp.Add(*exponent)))

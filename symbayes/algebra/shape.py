@@ -24,7 +24,7 @@ Kind = Literal["unimodal", "falling", "rising", "flat"]
 class Shape:
     kind: Kind
     conditions: tuple[Expr, ...] = ()
-    mode: Expr | None = None  # of a unimodal density: a formula or a `Root`
+    mode: Expr = None  # of a unimodal density: a formula or a `Root`
 
 
 def score(kernel: Kernel) -> Expr:

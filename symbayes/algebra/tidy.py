@@ -123,7 +123,8 @@ def _from_exponent(exponent: Expr) -> list[tuple[Expr, Expr]]:
 
 def with_gammas_cancelled(factors: Terms, facts: Facts) -> Terms:
     """Γ(a + 2)/Γ(a) as a(a + 1), through beta functions too where that is shorter."""
-    if sum(is_call(base, "gamma", "beta", "factorial") for base in factors) < 2:
+    functions = [base for base in factors if is_call(base, "gamma", "beta", "factorial")]
+    if len(functions) < 2 and not any(f.name == "beta" and any(a.is_Integer for a in f.operands) for f in functions):
         return factors
     opened = add_terms(
         (part, e * exponent)

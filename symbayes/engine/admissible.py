@@ -7,7 +7,7 @@ from ..algebra.facts import Facts
 from ..model.problem import Problem
 from ..notation.functions import substitute
 from ..notation.language import LanguagePrinter, written
-from ..notation.nodes import Compare, Converges, OverSample, SampleMax, SampleMin, SampleSum, contains, free
+from ..notation.nodes import Compare, Converges, IsInteger, OverSample, SampleMax, SampleMin, SampleSum, contains, free
 from ..notation.printer import Letters
 from ..numeric.context import NumericError, decimal
 from ..refusal import Refusal
@@ -87,11 +87,15 @@ def check_conditions(numbers: Numbers) -> None:
 
     def explained(condition: Expr) -> str:
         spelt = work.spelt_out(condition, with_statistics=True)
+        if isinstance(condition, Compare):  # as it was derived: c > -b, not c + b > 0
+            spelt = Compare(*(work.spelt_out(side, True) for side in (condition.lhs, condition.args[1], condition.rhs)))
+        if isinstance(spelt, IsInteger):
+            return f"{_shown(spelt.args[0])} to be a whole number"
         if not isinstance(spelt, Compare):
             return _shown(spelt)
         side = spelt.lhs if free(spelt.lhs) or contains(spelt.lhs, OverSample) else spelt.rhs
-        with numbers.default_scope.working():
-            value = decimal(numbers.default_scope.value(side), 10)
+        with numbers.scope.working():
+            value = decimal(numbers.scope.value(side), 10)
         return f"{_shown(spelt)}, but {_shown(side)} = {value}"
 
     for symbol, statistic in work.statistics.items():
@@ -103,10 +107,10 @@ def check_conditions(numbers: Numbers) -> None:
             raise Refusal("impossible-data", f"{written(statistic)} has no finite value for these data.", "data")
     for fact in work.data_facts:
         if numbers.holds(fact) is False:
-            raise Refusal("impossible-data", f"every possible sample has {explained(fact)}.", "data")
+            raise Refusal("impossible-data", f"no sample has these summaries: they need {explained(fact)}.", "data")
     if (
         numbers.is_complete
-        and numbers.law.family is None
+        and not numbers.law.is_normalised
         and numbers.holds(Converges(1 / numbers.law.density.args[0])) is False
     ):
         raise Refusal("improper-posterior", "the posterior does not have a finite integral for these data.")
@@ -118,3 +122,5 @@ def check_conditions(numbers: Numbers) -> None:
             raise Refusal(
                 requirement.reason, f"{requirement.consequence}: that needs {explained(requirement.condition)}."
             )
+    if problem.likelihood and any(numbers.holds(constraint) is False for constraint in numbers.law.constraints):
+        raise Refusal("improper-posterior", "the posterior does not have a finite integral for these data.")

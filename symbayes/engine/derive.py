@@ -1,20 +1,29 @@
 """The whole derivation, from a problem to a proof."""
 
+from dataclasses import replace
+
 from ..model.problem import Problem
-from ..numeric.context import Divergent, NumericError
-from ..proof.record import Proof, Step
+from ..notation.nodes import ZERO, Compare, free
+from ..numeric.context import Divergent, NumericError, OutOfTime
+from ..proof.record import Estimate, Proof, Step
 from ..proof.statements import Distributed
 from ..proof.writer import Writer, listing
 from ..refusal import Refusal
 from .admissible import check_conditions, check_inputs
-from .domain import estimate_range
+from .domain import estimate_range, within_the_loss_domain
+from .edge import only_finite_estimate
 from .estimator import derive_estimator
+from .glossary import explain_symbols, without_unused_names
 from .numbers import Numbers
 from .opening import letters_for, state_problem, title_for
-from .posterior import derive_posterior
+from .posterior import Posterior, derive_posterior
 from .result import conclude, conditions_of, with_numbers
 from .task import Task
-from .work import Work
+from .work import Outcome, Work
+
+
+class _Unsettled(Exception):
+    """The argument in symbols stopped short, and an assumption about the loss's constants may carry it through."""
 
 
 def derive(problem: Problem) -> Proof:
@@ -22,14 +31,14 @@ def derive(problem: Problem) -> Proof:
         return _derive_with_fallback(problem)
     except Divergent as error:
         raise Refusal("infinite-loss", f"the expected loss is not finite: {error}.") from None
-    except NumericError as error:
+    except (NumericError, OutOfTime) as error:
         raise Refusal("unsolved", f"the estimate could not be computed to {problem.digits} digits: {error}.") from None
 
 
 def _derive_with_fallback(problem: Problem) -> Proof:
     """A condition found in symbols may only be sufficient, so values that break it get a derivation of their own."""
     try:
-        return _derive(problem)
+        return _derive_assuming_least(problem)
     except Refusal as refusal:
         if not problem.values or refusal.reason not in ("infinite-loss", "improper-posterior", "unsolved"):
             raise
@@ -39,8 +48,25 @@ def _derive_with_fallback(problem: Problem) -> Proof:
             raise refusal from None
 
 
-def _derive(problem: Problem) -> Proof:
+def _derive_assuming_least(problem: Problem) -> Proof:
+    """The constants of a typed loss are taken to be nonzero, or else positive, where that settles the problem."""
+    unsigned = [
+        s for s in problem.constants if s in problem.loss.symbols and not any(s in free(c) for c in problem.conditions)
+    ]
+    signed = [Compare(s, "<" if problem.values.get(s, 1) < 0 else ">", ZERO) for s in unsigned]
+    if unsigned and all(problem.values.get(s) != 0 for s in unsigned):
+        for extra in ([], [Compare(s, "!=", ZERO) for s in unsigned], signed):
+            try:
+                return _derive(replace(problem, assumptions=(*problem.assumptions, *extra)), must_settle=True)
+            except _Unsettled:
+                continue
+        problem = replace(problem, assumptions=(*problem.assumptions, *signed))
+    return _derive(problem)
+
+
+def _derive(problem: Problem, must_settle: bool = False) -> Proof:
     check_inputs(problem)
+    problem = within_the_loss_domain(problem)
     work, result = Work(problem), Writer()
     state_problem(work)
     posterior = derive_posterior(work)
@@ -48,26 +74,45 @@ def _derive(problem: Problem) -> Proof:
     check_conditions(numbers)
     estimate = None
     if problem.wants_estimator:
-        task = Task(work, posterior, *estimate_range(work, posterior))
-        outcome = derive_estimator(task)
-        check_conditions(numbers)
-        estimate = conclude(task, outcome, numbers, result)
+        estimate = _estimate(work, posterior, numbers, result, must_settle)
     else:
         proviso = ("Provided that ", *listing(conditions_of(numbers)), ", ") if work.requirements else ("In all, ",)
         result.say("{}{}.", proviso, Step(Distributed(posterior.law), "posterior"))
         if not numbers.is_empty and isinstance((opening := with_numbers(numbers))[-1], Step):
             result.say("{}.", opening)
-    conditions = tuple(requirement.condition for requirement in work.requirements)
+    explain_symbols(work.writer.blocks, result)
     return Proof(
         problem=problem,
         letters=letters_for(work),
         title=title_for(work),
-        body=tuple(work.writer.blocks),
+        body=without_unused_names(work.writer.blocks, result.blocks, work.optional_names),
         result=tuple(result.blocks),
         definitions=work.definitions,
         statistics=work.statistics,
-        conditions=conditions,
+        conditions=tuple(requirement.condition for requirement in work.requirements),
         posterior=numbers.posterior(),
         estimate=estimate,
         numbers=numbers.replacements,
+        setting=numbers.setting if numbers.is_complete else None,
     )
+
+
+def _estimate(work: Work, posterior: Posterior, numbers: Numbers, result: Writer, must_settle: bool) -> Estimate:
+    task = Task(work, posterior, *estimate_range(work, posterior))
+    blocks, facts, requirements = list(work.writer.blocks), work.facts, list(work.requirements)
+    outcome: Outcome | None
+    try:
+        outcome = derive_estimator(task)
+        numbers.refresh()
+        check_conditions(numbers)
+    except Refusal as refusal:
+        added = (r.condition for r in work.requirements[len(requirements) :])
+        failing = tuple(c.negated() for c in added if isinstance(c, Compare) and numbers.holds(c) is False)
+        work.writer.blocks, work.facts, work.requirements = blocks, facts, requirements
+        task.restrict(())
+        outcome = only_finite_estimate(task, numbers, failing) if refusal.reason == "infinite-loss" else None
+        if outcome is None:
+            raise
+    if must_settle and not outcome.cases:
+        raise _Unsettled
+    return conclude(task, outcome, numbers, result)

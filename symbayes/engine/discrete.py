@@ -17,6 +17,7 @@ from ..notation.nodes import (
     Compare,
     Density,
     IsInteger,
+    Mode,
     Risk,
     Root,
     Ties,
@@ -108,6 +109,8 @@ def _mode(task: Task, hit: Expr, miss: Expr) -> Outcome:
         Step(at_atom, "expected-loss", conditions=law.support),
         miss,
     )
+    if law.arbitrary:
+        return Outcome((Case(Mode()),), None)
     inside = (IsInteger(theta), *between(law.lower, theta, law.upper - 1, "<="))
     facts, kernel = work.facts.given(*inside), task.posterior.kernel.expr
     ratio = tidy(substitute(kernel, {theta: theta + 1}) / kernel, facts)

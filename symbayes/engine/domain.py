@@ -1,5 +1,7 @@
 """The range of the estimate: the connected part of the loss's domain that meets the estimand's values."""
 
+from dataclasses import replace
+
 import sympy as sp
 from sympy import Expr
 
@@ -7,12 +9,25 @@ from ..algebra.facts import NONNEGATIVE
 from ..algebra.terms import coefficients, powers
 from ..algebra.tidy import as_condition
 from ..model.losses import GUESS, TRUTH
+from ..model.problem import Problem
 from ..notation.functions import substitute, ungroup
 from ..notation.language import written
-from ..notation.nodes import INFINITY, Cases, free, is_infinite, parts
+from ..notation.nodes import INFINITY, ONE, ZERO, Cases, Weight, free, is_infinite, parts
 from ..refusal import Refusal
 from .posterior import Posterior
 from .work import Work
+
+
+def within_the_loss_domain(problem: Problem) -> Problem:
+    """An arbitrary distribution with no stated range is taken to be positive if the loss needs that."""
+    prior = problem.prior
+    if not prior.arbitrary or prior.arbitrary.has_range or "symmetric" in prior.arbitrary.traits:
+        return problem
+    restricted = _restricted(ungroup(problem.loss_formula), Work(problem))
+    needs_positive = prior.variable in restricted or problem.estimate in restricted
+    return (
+        replace(problem, prior=replace(prior, lower=ONE if prior.is_discrete else ZERO)) if needs_positive else problem
+    )
 
 
 def estimate_range(work: Work, posterior: Posterior) -> tuple[Expr, Expr]:
@@ -20,7 +35,7 @@ def estimate_range(work: Work, posterior: Posterior) -> tuple[Expr, Expr]:
     ends = {-1: -INFINITY, 1: INFINITY}
     for base in _restricted(ungroup(work.problem.loss.formula), work):
         variables = free(base) & {TRUTH, GUESS}
-        if len(variables) != 1:
+        if len(variables) != 1 or isinstance(base, Weight):
             continue
         at_truth = substitute(base, dict.fromkeys(variables, work.problem.estimand))
         if GUESS in variables and work.facts.sign(base) <= NONNEGATIVE:
@@ -56,7 +71,11 @@ def _sign_on_support(work: Work, posterior: Posterior, value: Expr, may_vanish: 
     at_ends = [substitute(value, {work.theta: end}) for end in (law.lower, law.upper)]
     at_ends = [end for end in at_ends if end is not INFINITY]
     is_linear = coefficients(value, work.theta, work.facts, 1) is not None
-    conditions = [as_condition(end, ">", work.facts) for end in at_ends if not end.has(-INFINITY, INFINITY)]
+    conditions = [
+        as_condition(end, ">=" if law.arbitrary and not law.is_discrete else ">", work.facts)
+        for end in at_ends
+        if not end.has(-INFINITY, INFINITY)
+    ]
     if not is_linear or len(conditions) < len(at_ends) or work.facts.open_conditions(conditions) is None:
         raise Refusal("infinite-loss" if is_linear else "unsolved", f"{message}.", "loss")
     work.require(conditions, "infinite-loss", message)

@@ -2,11 +2,13 @@
 
 from sympy import Expr
 
-from ..algebra.piecewise import Piece, split
+from ..algebra.piecewise import Piece, Split, split
+from ..algebra.terms import separate
 from ..notation.functions import ungroup
 from ..notation.nodes import (
     INFINITY,
     Cdf,
+    Compare,
     Converges,
     Density,
     Expectation,
@@ -20,16 +22,18 @@ from ..notation.nodes import (
     switch_of,
 )
 from ..proof.record import Step
-from ..proof.statements import Given
+from ..proof.statements import Given, Relation
 from ..proof.writer import listing, text
 from ..refusal import Refusal
 from .discrete import discrete_estimator
 from .expectations import finite_when, infinite
 from .kinked import kinked_estimator
 from .leibniz import Pieces
+from .sliding import SlidingWindow
 from .smooth import smooth_estimator
 from .task import Task
-from .window import window_estimator
+from .theorem import show_second_order, show_three_terms
+from .window import Window
 from .work import Outcome
 
 
@@ -39,37 +43,76 @@ def derive_estimator(task: Task) -> Outcome:
     if problem.loss.vanishing is not None and problem.estimand != theta:
         raise Refusal("unsolved", "zero_one without a width needs the parameter itself as the estimand.", "estimand")
     loss = ungroup(problem.loss_formula)
-    task.writer.heading("First-order condition")
     moving = [p for p in parts(loss) if (switch := switch_of(p)) is not None and estimate in free(switch)]
     if not moving:
-        _introduce(task)
+        task.writer.heading("First-order condition")
+        _introduce(task, Given(Risk(estimate, 0), Expectation(problem.loss_formula, theta)))
         return smooth_estimator(task)
-    ends = (-INFINITY, INFINITY) if law.is_discrete else (law.lower, law.upper)
-    found = split(loss, theta, *ends, task.facts) if all(theta in free(switch_of(part)) for part in moving) else None
+    found = _split(task, loss) if all(theta in free(switch_of(part)) for part in moving) else None
     if found is None or law.is_discrete or len(found.pieces) == 1:
-        _introduce(task)
-        return (
-            discrete_estimator(task, Pieces(work, found.pieces) if found else None)
-            if law.is_discrete
-            else Outcome((), task.stationary)
+        task.writer.heading("Expected loss")
+        whole = task.posterior.accumulated(Times(TheLoss(problem.loss_formula), Density(theta)))
+        is_finite = task.facts.open_conditions(finite_when(work, task.posterior, loss) or ()) == ()
+        _introduce(
+            task,
+            Relation(Risk(estimate, 0), "=", whole)
+            if is_finite
+            else Given(Risk(estimate, 0), Expectation(problem.loss_formula, theta)),
         )
+        on_atoms = Pieces(work, found.pieces) if found else None
+        return discrete_estimator(task, on_atoms) if law.is_discrete else Outcome((), task.stationary)
+    task.writer.heading("First-order condition")
     if any(contains(piece.expr, NoValue) for piece in found.pieces):
         raise Refusal("bad-input", "these cases leave a gap. End them with (value, otherwise).", "loss")
-    task.region = found.conditions
-    task.region = task.solved_for_the_estimate()
+    task.restrict(found.conditions)
     pieces = Pieces(work, found.pieces)
     slope = pieces.differentiated(task.facts)
     _split_and_differentiate(task, pieces, slope)
     if not slope.at_joints:
         return kinked_estimator(task, slope)
-    return window_estimator(task, slope) if slope.is_only_at_joints else Outcome((), task.stationary)
+    if slope.is_only_at_joints:
+        return _jumps_only(task, slope)
+    return Outcome((), Compare(slope.simplest(task.facts), "=", 0))
 
 
-def _introduce(task: Task) -> None:
-    problem = task.work.problem
-    definition = Step(
-        Given(Risk(task.estimate, 0), Expectation(problem.loss_formula, task.work.theta)), "expected-loss"
+def _split(task: Task, loss: Expr) -> Split | None:
+    """A positive estimand may have joints, such as θ = 1/d, that exist only for a positive estimate."""
+    law, facts = task.posterior.law, task.facts
+    ends = (-INFINITY, INFINITY) if law.is_discrete else (law.lower, law.upper)
+    found = split(loss, law.variable, *ends, facts)
+    if found is None and not law.is_discrete and facts.is_positive(task.work.problem.estimand):
+        is_positive = Compare(task.estimate, ">", 0)
+        if found := split(loss, law.variable, *ends, facts.given(is_positive)):
+            return Split(found.pieces, (is_positive, *found.conditions))
+    return found
+
+
+def _jumps_only(task: Task, slope: Pieces) -> Outcome:
+    window = None
+    if len(slope.at_joints) == 2:
+        (start, gain), (end, loss) = slope.at_joints
+        window = (
+            Window(task, start, end, gain, -loss)
+            if task.facts.is_positive(gain) and task.facts.is_negative(loss)
+            else None
+        )
+    equation = window.equation if window else Compare(slope.expr, "=", 0)
+    if window:
+        task.writer.say("So the first-order condition is {}.", equation)
+    if task.posterior.law.arbitrary:
+        show_second_order(task, slope.expr)
+    if window is None:
+        return Outcome((), equation)
+    is_sliding = window.weights == (1, 1) and task.estimate not in free(start - task.estimate) | free(
+        end - task.estimate
     )
+    return Outcome(tuple(SlidingWindow(window).cases() if is_sliding else window.by_log_ratio()), equation)
+
+
+def _introduce(task: Task, statement: Given | Relation) -> None:
+    problem = task.work.problem
+    conditions = (*task.where, Converges(statement.rhs)) if isinstance(statement, Relation) else ()
+    definition = Step(statement, "expected-loss", conditions=conditions)
     opening = text("For {}, the", listing(task.where)) if task.where else ("The",)
     task.writer.say("{} {}expected loss is {}.", opening, "posterior " * (problem.given is not None), definition)
 
@@ -82,12 +125,30 @@ def _outer_conditions(task: Task, pieces: tuple[Piece, ...]) -> list[Expr] | Non
     return None if first is None or last is None else first + last
 
 
+def _assumed(task: Task, slope: Pieces) -> list[Expr]:
+    """Where the tails say nothing, the moments in the outer pieces are assumed to be finite."""
+    theta = task.work.theta
+    terms = (term for piece in (slope.pieces[0], slope.pieces[-1]) for term in separate(piece.expr, theta, task.facts))
+    return [Converges(Expectation(term, theta)) for term in terms if term != 1]
+
+
 def _split_and_differentiate(task: Task, pieces: Pieces, slope: Pieces) -> None:
     work, writer, estimate = task.work, task.writer, task.estimate
+    outer = _outer_conditions(task, slope.pieces)
     needed = work.require(
-        [c for c in _outer_conditions(task, slope.pieces) or () if estimate not in free(c)],
+        [c for c in (_assumed(task, slope) if outer is None else outer) if estimate not in free(c)],
         "infinite-loss",
-        infinite(next((p.expr for p in slope.pieces if work.theta in free(p.expr)), work.theta)),
+        infinite(
+            next(
+                (
+                    f
+                    for p in slope.pieces
+                    for f in separate(p.expr, work.theta, task.facts)
+                    if f != 1 and estimate not in free(f)
+                ),
+                work.problem.loss_formula,
+            )
+        ),
     )
     if needed:
         writer.say("The integrals below converge when {}.", listing(needed))
@@ -96,6 +157,9 @@ def _split_and_differentiate(task: Task, pieces: Pieces, slope: Pieces) -> None:
     finite_ = task.facts.open_conditions([Converges(whole)] if finite is None else finite)
     joints, what = [piece.upper for piece in pieces.pieces[:-1]], "jump" if slope.at_joints else "kink"
     opening = text("For {}, the", listing(task.region)) if task.region else ("The",)
+    is_theorem = task.posterior.law.arbitrary is not None and bool(slope.at_joints)
+    if is_theorem and task.region:
+        writer.say("Suppose that the {}s of the loss lie inside the support.", what)
     if finite_ is None:
         writer.say(
             "The expected loss is infinite, so {} stands for its excess over that of a fixed estimate.",
@@ -106,19 +170,22 @@ def _split_and_differentiate(task: Task, pieces: Pieces, slope: Pieces) -> None:
         writer.say("{} {}expected loss is", opening, "posterior " * (work.problem.given is not None))
         chain = task.chain(Risk(estimate, 0), *finite_).then("=", whole, "expected-loss", "definition")
         writer.show(chain.then("=", pieces.expr, "split", f"split at the {what}{'s' * (len(joints) > 1)} of the loss"))
-        if finite_ and finite is not None:
+        if finite is None and task.posterior.law.arbitrary:
+            writer.say(
+                "(Should this be infinite, read {} as its excess over that of a fixed estimate.)", Risk(estimate, 0)
+            )
+        elif finite_ and finite is not None:
             writer.say(
                 "(Unless {} this is infinite, and {} stands for its excess over that of a fixed estimate.)",
                 listing(finite_),
                 Risk(estimate, 0),
             )
-        writer.say(
-            "The limits move with {}, and {}" if slope.at_joints else "The limits move with {}, but {}",
-            estimate,
-            "each contributes the jump of the loss there:"
-            if slope.at_joints
-            else "the loss is continuous there, so their terms cancel:",
-        )
+        if is_theorem:
+            show_three_terms(task, pieces)
+        elif slope.at_joints:
+            writer.say("The limits move with {}, and each contributes the jump of the loss there:", estimate)
+        else:
+            writer.say("The limits move with {}, but the loss is continuous there, so their terms cancel:", estimate)
     chain = task.chain(Risk(estimate, 1)).then("=", slope.expr, "leibniz", "Leibniz's rule")
     has_cdf = contains(simplest := slope.simplest(task.facts), Cdf)
     writer.show(chain.then("=", simplest, "linearity", "linearity"), "," if has_cdf else ".")

@@ -6,11 +6,11 @@ from sympy import Expr
 from ..algebra.integrate import integrate
 from ..algebra.kernel import Kernel
 from ..algebra.tails import convergence
-from ..algebra.terms import powers, product, separate, size
+from ..algebra.terms import coefficients, powers, product, separate, size
 from ..algebra.tidy import tidy
 from ..notation.functions import ungroup
 from ..notation.language import written
-from ..notation.nodes import ONE, Converges, Expectation, Times, free
+from ..notation.nodes import ONE, Converges, Expectation, Times, free, is_infinite
 from ..proof.record import Heading
 from ..proof.writer import ChainBuilder, listing, text
 from .posterior import Posterior
@@ -25,7 +25,7 @@ def finite_when(
     """Conditions for the function to be integrable at these ends of the support; None if they cannot be told."""
     conditions: list[Expr] = []
     for term in separate(ungroup(function), work.theta, work.facts):
-        if term is not ONE:
+        if term is not ONE and not _is_bounded(work, posterior, term):
             kernel = posterior.kernel * Kernel.of(term, work.theta, work.facts)
             if (needs := convergence(kernel, posterior.range, work.facts, work.problem.size, sides)) is None:
                 return None
@@ -33,8 +33,17 @@ def finite_when(
     return conditions
 
 
+def _is_bounded(work: Work, posterior: Posterior, term: Expr) -> bool:
+    """A polynomial or an exponential on a bounded range."""
+    law, theta = posterior.law, work.theta
+    inner = term.args[0] if isinstance(term, sp.exp) else term
+    return (
+        not (is_infinite(law.lower) or is_infinite(law.upper)) and coefficients(inner, theta, work.facts, 8) is not None
+    )
+
+
 def infinite(function: Expr) -> str:
-    return f"the expected loss is infinite for every estimate, because E[{written(function)}] is not finite"
+    return f"no estimate has a finite expected loss, because E[{written(function)}] is not finite"
 
 
 def evaluate_expectation(work: Work, posterior: Posterior, node: Expectation, local: list[Expr]) -> Expr:
@@ -46,6 +55,9 @@ def evaluate_expectation(work: Work, posterior: Posterior, node: Expectation, lo
     found = integrate(function, posterior.kernel, posterior.range, work.facts.given(*local))
     conditions = work.positive(found.needs) if found else finite_when(work, posterior, function)
     conditions = [Converges(node)] if conditions is None else conditions
+    if work.problem.is_general and not found:
+        work.require([c for c in conditions if work.estimate not in free(c)], "infinite-loss", infinite(function))
+        return node
     on_estimate = [c for c in conditions if work.estimate in free(c)]
     fresh = work.require([c for c in conditions if c not in on_estimate], "infinite-loss", infinite(function))
     on_estimate = [c for c in on_estimate if not work.facts.decide(c) and not isinstance(c, Converges)]

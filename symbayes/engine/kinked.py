@@ -6,29 +6,24 @@ from sympy import Expr
 from ..algebra.facts import Facts
 from ..algebra.integrate import Range, integrate
 from ..algebra.piecewise import split
-from ..algebra.shape import centre, is_even_in_the_error
 from ..algebra.solve import collected, solve
 from ..algebra.terms import carrier, size
 from ..algebra.tidy import as_condition, tidy
-from ..model.losses import GUESS, TRUTH
-from ..notation.functions import substitute, ungroup
+from ..notation.functions import substitute
 from ..notation.nodes import (
     ONE,
     ZERO,
     Cdf,
     Compare,
-    Density,
     Expectation,
     Integral,
-    Risk,
     Root,
     between,
     free,
     is_infinite,
+    is_piecewise,
     parts,
 )
-from ..proof.record import Step
-from ..proof.statements import Relation
 from ..proof.writer import ChainBuilder, listing, text
 from .expectations import evaluate_expectation
 from .leibniz import Pieces
@@ -50,7 +45,12 @@ def kinked_estimator(task: Task, slope: Pieces) -> Outcome:
     if arranged:
         writer.say("Hence")
         writer.show(task.chain(task.stationary).iff(equation, task.span(), "collect", text("rearrange")))
-    cases = _by_symmetry(task) or _in_closed_form(task, equation if arranged else Compare(core, "=", ZERO))
+    middle = task.centre_of_symmetry()
+    cases = (
+        (Case(middle),)
+        if middle is not None
+        else _in_closed_form(task, equation if arranged else Compare(core, "=", ZERO))
+    )
     if not cases:
         cases = (Case(Root(equation, estimate, task.lower, task.upper)),)
     show_rising(task, rising, True)
@@ -58,8 +58,10 @@ def kinked_estimator(task: Task, slope: Pieces) -> Outcome:
 
 
 def _could_be_flat(task: Task, slope: Pieces) -> bool:
-    """A bounded support could fit between two kinks where the loss is constant, and a whole interval would tie."""
+    """An interval ties if the density has a gap, or a bounded support fits where the loss is constant."""
     law = task.posterior.law
+    if is_piecewise(law.weight, law.variable) and not task.work.facts.is_positive(law.weight):
+        return True
     is_bounded = not (is_infinite(law.lower) or is_infinite(law.upper))
     return is_bounded and any(task.estimate not in free(piece.expr) for piece in slope.pieces[1:-1])
 
@@ -82,30 +84,11 @@ def _takes_both_signs(task: Task, slope: Pieces) -> bool:
     return set(outer) == {frozenset({-1}), frozenset({1})}
 
 
-def _by_symmetry(task: Task) -> tuple[Case, ...]:
-    work, law = task.work, task.posterior.law
-    if work.problem.estimand != work.theta or not is_even_in_the_error(
-        ungroup(work.problem.loss.formula), TRUTH, GUESS
-    ):
-        return ()
-    middle = centre(task.posterior.kernel, law.lower, law.upper, work.facts)
-    if (
-        middle is None
-        or len(task.region) > 2
-        or not all(work.facts.decide(substitute(c, {task.estimate: middle})) for c in task.region)
-    ):
-        return ()
-    mirrored = Step(
-        Relation(Density(work.theta), "=", Density(2 * middle - work.theta)), "symmetry", conditions=law.support
-    )
-    stationary = Step(Relation(Risk(middle, 1), "=", ZERO), "symmetry")
-    task.writer.say("The loss depends only on the size of the error, and {}. So {} by symmetry.", mirrored, stationary)
-    return (Case(middle),)
-
-
 def _in_closed_form(task: Task, equation: Compare) -> tuple[Case, ...]:
     """Solve with the integrals evaluated, once for each range on which the density has one formula."""
     work, law, estimate = task.work, task.posterior.law, task.estimate
+    if law.arbitrary or any(isinstance(part, Integral) and part.args[2] != law.lower for part in parts(equation)):
+        return ()
     smooth = split(task.posterior.kernel.expr, work.theta, law.lower, law.upper, work.facts)
     if smooth is None or smooth.conditions:
         return ()

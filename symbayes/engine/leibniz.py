@@ -11,11 +11,23 @@ from sympy import Expr
 
 from ..algebra.facts import Facts
 from ..algebra.piecewise import Piece
-from ..algebra.terms import add_terms, expand, separate, size
+from ..algebra.terms import add_terms, coefficients, expand, separate, size
 from ..algebra.tidy import tidy
 from ..notation.derivative import derivative
 from ..notation.functions import substitute
-from ..notation.nodes import ONE, ZERO, Cdf, Density, Expectation, Integral, Plus, Times, between, free, parts
+from ..notation.nodes import (
+    ONE,
+    ZERO,
+    Cdf,
+    Density,
+    Expectation,
+    Integral,
+    Plus,
+    Times,
+    between,
+    free,
+    parts,
+)
 from .work import Work
 
 
@@ -36,6 +48,10 @@ class Pieces:
                 jumps.append((left.upper, weight))
         return Pieces(self.work, self._mapped(lambda expr: derivative(expr, estimate)), tuple(jumps))
 
+    def tidied(self, facts: Facts) -> Pieces:
+        shorter = self._mapped(lambda expr: min((expr, tidy(expand(expr), facts)), key=size))
+        return Pieces(self.work, shorter, self.at_joints)
+
     def divided(self, factor: Expr) -> Pieces:
         return Pieces(self.work, self._mapped(lambda expr: expand(expr / factor)))
 
@@ -51,8 +67,16 @@ class Pieces:
     def is_positive(self, facts: Facts) -> bool:
         """Where every joint lies inside the support."""
         theta = self.work.theta
-        strict = [facts.given(*between(p.lower, theta, p.upper)).is_positive(p.expr) for p in self.pieces]
+        strict = [self._is_mostly_nonzero(p.expr, facts.given(*between(p.lower, theta, p.upper))) for p in self.pieces]
         return -1 not in self.signs(facts) and any([*strict, *(facts.is_positive(w) for _, w in self.at_joints)])
+
+    def _is_mostly_nonzero(self, expr: Expr, facts: Facts) -> bool:
+        """A monotone factor has at most one zero, which a density does not feel."""
+        bases = (factor.as_base_exp()[0] for factor in sp.Mul.make_args(expr))
+        may_cross = not self.work.problem.prior.is_discrete
+        return all(
+            facts.is_nonzero(b) or (may_cross and facts.is_nonzero(derivative(b, self.work.theta))) for b in bases
+        )
 
     @property
     def is_only_at_joints(self) -> bool:
@@ -64,7 +88,7 @@ class Pieces:
         if len(self.pieces) == 1:
             inner = self.pieces[0].expr
             return Expectation(inner, theta) if theta in free(inner) else inner
-        terms = [_integral(piece, theta) for piece in self.pieces if piece.expr is not ZERO]
+        terms = [piece_integral(piece, theta) for piece in self.pieces if piece.expr is not ZERO]
         terms += [weight * Density(joint) for joint, weight in self.at_joints]
         return Plus(*terms) if len(terms) > 1 else terms[0] if terms else ZERO
 
@@ -79,6 +103,11 @@ class Pieces:
     def in_terms_of_the_cdf(self, facts: Facts) -> Expr:
         """By linearity, in the distribution function and in integrals from the lower end of the support."""
         theta, lower, pairs = self.work.theta, self.pieces[0].lower, []
+        first, *others = (set(separate(piece.expr, theta, facts)) for piece in self.pieces)
+        for function in (function for functions in others for function in functions):
+            is_polynomial = coefficients(function, theta, facts, 8) is not None
+            if self.work.estimate in free(function) or not (is_polynomial or function in first):
+                return self.expr  # it may have no integral below its own piece
         for index, piece in enumerate(self.pieces):
             for function, c in separate(piece.expr, theta, facts).items():
                 whole = ONE if function is ONE else Expectation(function, theta)
@@ -92,8 +121,8 @@ class Pieces:
         return sp.Add(*(sp.Mul(*sp.Mul.make_args(tidy(c, facts)), node) for node, c in add_terms(pairs).items()))
 
 
-def _integral(piece: Piece, theta: Expr) -> Expr:
-    if theta in free(piece.expr):
+def piece_integral(piece: Piece, theta: Expr, keep_inside: bool = False) -> Expr:
+    if theta in free(piece.expr) or (keep_inside and piece.expr is not ONE):
         return Integral(Times(piece.expr, Density(theta)), theta, piece.lower, piece.upper)
     mass = Integral(Density(theta), theta, piece.lower, piece.upper)
     return mass if piece.expr is ONE else Times(piece.expr, mass)

@@ -8,7 +8,7 @@ from sympy import Dummy, Expr
 from ..algebra.terms import carrier, common_factor
 from ..algebra.tidy import tidy
 from ..notation.derivative import derivative
-from ..notation.nodes import ONE, ZERO, Derivative, Risk, Times, between, free
+from ..notation.nodes import ONE, ZERO, Derivative, Risk, Times, free
 from ..proof.record import Step
 from ..proof.statements import Relation
 from ..refusal import Refusal
@@ -22,6 +22,7 @@ class Rising:
 
     factor: Expr
     slope: Expr
+    core: Expr = None  # ρ′/factor in closed form, where the factor is not worth printing
 
 
 def rising_pointwise(task: Task, slope: Pieces) -> Rising | None:
@@ -32,7 +33,7 @@ def rising_pointwise(task: Task, slope: Pieces) -> Rising | None:
     for factor in dict.fromkeys((ONE, own.as_coeff_Mul()[1])):
         second = (slope if factor is ONE else slope.divided(factor)).differentiated(facts)
         if second.is_positive(facts):
-            return Rising(factor, second.expr)
+            return Rising(factor, second.tidied(facts).expr)
     return None
 
 
@@ -40,7 +41,7 @@ def rising_in_closed_form(task: Task, closed: Expr) -> Rising | None:
     for factor, core in dict.fromkeys(((ONE, closed), carrier(closed, task.facts))):
         second = tidy(derivative(core, task.estimate), task.facts)
         if task.facts.is_positive(second):
-            return Rising(factor, second)
+            return Rising(factor, second, None if factor is ONE else core)
     return None
 
 
@@ -48,7 +49,10 @@ def show_rising(task: Task, rising: Rising, is_pointwise: bool) -> None:
     estimate, writer = task.estimate, task.writer
     writer.heading("It is the global minimum")
     start = Risk(estimate, 2)
-    if rising.factor is not ONE:
+    if rising.core is not None:
+        start = Derivative(rising.core, estimate, 1)
+        writer.say("Dropping a positive factor, {}, and", sign_step(task, rising.core))
+    elif rising.factor is not ONE:
         scaled = Times(1 / rising.factor, Risk(estimate, 1))
         start = Derivative(scaled, estimate, 1)
         writer.say("{} has the sign of {}, and", Risk(estimate, 1), scaled)
@@ -62,8 +66,7 @@ def show_rising(task: Task, rising: Rising, is_pointwise: bool) -> None:
     )
     writer.show(chain.then(">", ZERO, "sign"), ",")
     if task.region and is_pointwise:
-        bounds = between(task.lower, estimate, task.upper)
-        writer.say("and the derivative is not negative for any other {}.", estimate if not bounds else bounds[0])
+        writer.say("and outside this range the same expression is at least 0.")
         writer.say("So {} changes sign once, from negative to positive.", Risk(estimate, 1))
     elif rising.factor is ONE:
         writer.say("so {} is strictly convex, and its stationary point is its only minimum.", Risk(estimate, 0))

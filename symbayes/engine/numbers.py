@@ -11,7 +11,22 @@ from ..algebra.tidy import tidy
 from ..model.laws import FAMILIES, Law
 from ..notation.functions import substitute
 from ..notation.language import written
-from ..notation.nodes import Accumulation, Call, Cdf, Expectation, Node, OverSample, Root, contains, free, parts
+from ..notation.nodes import (
+    Accumulation,
+    Call,
+    Cdf,
+    Density,
+    Expectation,
+    Hypothesis,
+    Mode,
+    Node,
+    OverSample,
+    Root,
+    Weight,
+    contains,
+    free,
+    parts,
+)
 from ..numeric.context import Real
 from ..numeric.scope import Scope, Setting
 from ..refusal import Refusal
@@ -27,7 +42,9 @@ class Numbers:
         used = (*work.definitions.values(), *problem.assumptions, law.density)
         self._known: dict[Expr, Expr] = {**problem.numbers, **problem.summarised(used)}
         unknown = set(problem.constants) - set(problem.numbers) - {problem.loss.vanishing}
-        self.is_complete = not unknown and (problem.likelihood is None or problem.data is not None)
+        self.is_complete = not (unknown or problem.is_general) and (
+            problem.likelihood is None or problem.data is not None
+        )
         self.is_empty = not self._known and problem.data is None
         self._require_sufficient(used)
 
@@ -47,38 +64,43 @@ class Numbers:
             names = " and ".join(dict.fromkeys(map(written, missing)))
             raise Refusal("bad-input", f"these summaries are not sufficient: this model also needs {names}.", "data")
 
-    def scope(self, digits: int) -> Scope:
+    @property
+    def setting(self) -> Setting:
         problem, law = self.problem, self.law
-        setting = Setting(
+        return Setting(
             {**self.work.definitions, **self._known},
             problem.parameter,
-            law.density if law.family else law.density.args[-1],
+            None if law.arbitrary else law.weight,
             (law.lower, law.upper),
             law.is_discrete,
             problem.loss_formula,
             problem.estimate,
             problem.estimand,
         )
-        return Scope(setting, {}, problem.data.rows if problem.data else None, digits)
 
     @cached_property
-    def default_scope(self) -> Scope:
-        return self.scope(self.problem.digits + EXTRA_DIGITS)
+    def scope(self) -> Scope:
+        data = self.problem.data
+        return Scope(self.setting, {}, data.rows if data else None, self.problem.digits + EXTRA_DIGITS)
+
+    def refresh(self) -> None:
+        """Take in the names that have been defined since."""
+        self.scope.setting = self.setting
 
     def has_value(self, expr: Expr) -> bool:
         spelt = self.work.spelt_out(expr, with_statistics=True)
-        if contains(spelt, (Expectation, Cdf, Root)) and not self.is_complete:
+        if contains(spelt, (Expectation, Cdf, Root, Density, Mode, Hypothesis, Weight)) and not self.is_complete:
             return False
         return free(spelt) <= set(self._known) and (self.problem.data is not None or not contains(spelt, OverSample))
 
     def holds(self, condition: Expr) -> bool | None:
         if not self.has_value(condition):
             return None
-        with self.default_scope.working():
-            return self.default_scope.holds(condition)
+        with self.scope.working():
+            return self.scope.holds(condition)
 
     def as_float(self, value: Real) -> Expr:
-        return sp.Float._new(value._mpf_, self.default_scope.mp.prec, zero=False) if value else sp.S.Zero
+        return sp.Float._new(value._mpf_, self.scope.mp.prec, zero=False) if value else sp.S.Zero
 
     @cached_property
     def replacements(self) -> dict[Expr, Expr]:
@@ -86,12 +108,12 @@ class Numbers:
         found = {key: substitute(value, self.problem.numbers) for key, value in self._known.items()}
         for symbol, meaning in self.work.definitions.items():
             value = substitute(meaning, found)
-            if contains(value, (OverSample, Accumulation, Root)):
+            if contains(value, (OverSample, Accumulation, Root, Mode)):
                 if not self.has_value(symbol):
-                    found |= {} if symbol in self.work.statistics or isinstance(value, Root) else {symbol: value}
+                    found |= {} if symbol in self.work.statistics or isinstance(value, Root | Mode) else {symbol: value}
                     continue
-                with self.default_scope.working():
-                    number = self.default_scope.value(symbol)
+                with self.scope.working():
+                    number = self.scope.value(symbol)
                     value = sp.Integer(int(number)) if isinstance(value, Root) else self.as_float(number)
             found[symbol] = value
         return found
@@ -99,8 +121,8 @@ class Numbers:
     def put_in(self, expr: Expr) -> Expr:
         value = substitute(expr, self.replacements)
         if (value.has(sp.Float) and self.has_value(expr) and not isinstance(expr, Node | Call)) or value.is_Float:
-            with self.default_scope.working():
-                return self.as_float(self.default_scope.value(expr))
+            with self.scope.working():
+                return self.as_float(self.scope.value(expr))
         return value if value.is_Atom or not free(value) else tidy(value, self.work.facts)
 
     def posterior(self) -> Law:

@@ -1,8 +1,10 @@
 """The title, the letters and the paragraph that states the problem."""
 
+from sympy import Symbol
+
 from ..model.laws import Law
 from ..model.problem import fresh_symbol
-from ..notation.nodes import Compare, SamplingDensity, free
+from ..notation.nodes import Compare, SamplingDensity, Weight, free, parts
 from ..notation.printer import Letters
 from ..proof.record import LossFormula, Observations, Text
 from ..proof.writer import listing, text
@@ -43,7 +45,9 @@ def letters_for(work: Work) -> Letters:
             *fixed,
             *work.statistics,
         ),
-        density=fresh_symbol(("p", "f", "xi"), taken).name,
+        density=problem.prior.arbitrary.letter
+        if problem.prior.arbitrary
+        else fresh_symbol(("p", "f", "xi"), taken).name,
         cdf=fresh_symbol(("F", "G", "H"), taken).name,
         risk=fresh_symbol(("rho", "R", "r"), taken).name,
         index=fresh_symbol(("i", "j", "l"), taken).name,
@@ -66,6 +70,14 @@ def title_for(work: Work) -> Text:
 
 
 def state_problem(work: Work) -> None:
+    state_law(work)
+    if work.problem.wants_estimator:
+        _state_loss(work)
+    if work.problem.assumptions:
+        work.writer.say("Assume that {}.", listing(work.problem.assumptions))
+
+
+def state_law(work: Work) -> None:
     problem, writer, theta = work.problem, work.writer, work.theta
     prior, likelihood = problem.prior, problem.likelihood
     if likelihood:
@@ -75,7 +87,7 @@ def state_problem(work: Work) -> None:
             if problem.size == 1
             else text("the observations {} are independent,", Observations())
         )
-        if likelihood.family:
+        if likelihood.is_normalised:
             writer.say("Given {}, {} {}{}.", theta, subject, "each " * (problem.size != 1), likelihood)
         else:
             kind = "mass function" if likelihood.is_discrete else "density"
@@ -95,14 +107,17 @@ def state_problem(work: Work) -> None:
                 next(s for s in likelihood.symbols if s.name == "n"),
             )
     role = "prior" if likelihood else "posterior" if problem.given else "distribution"
-    if prior.family:
+    if prior.arbitrary:
+        traits = "".join(f"{trait}, " for trait in sorted(prior.arbitrary.traits)).removesuffix(", ")
+        kind = "mass function" if prior.is_discrete else "density"
+        kind = " ".join(filter(None, [traits, "posterior" * (role == "posterior"), kind]))
+        holds = "positive" if prior.is_discrete else "continuous and positive"
+        where = _range(prior) or (" on the integers" if prior.is_discrete else " everywhere",)
+        writer.say("Let {} have any {} {} that is {}{}.", theta, kind, Symbol(prior.arbitrary.letter), holds, where)
+    elif prior.is_normalised:
         writer.say("The {} of {} is {}.", role, theta, prior)
     else:
         writer.say("The {} of {} is proportional to {}{}.", role, theta, prior.density, _range(prior))
-    if problem.wants_estimator:
-        _state_loss(work)
-    if problem.assumptions:
-        writer.say("Assume that {}.", listing(problem.assumptions))
 
 
 def _range(law: Law) -> Text:
@@ -122,5 +137,7 @@ def _state_loss(work: Work) -> None:
         text(" with {},", listing(ranges)) if ranges else (),
     )
     writer.blocks.append(LossFormula(problem.loss_formula, "," if loss.vanishing else "."))
+    for weight in (part for part in parts(problem.loss_formula) if isinstance(part, Weight)):
+        writer.say("Here {} is any positive function.", weight)
     if loss.vanishing is not None:
         writer.say("and take the limit of the best estimate as {} tends to 0.", loss.vanishing)

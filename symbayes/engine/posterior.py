@@ -29,9 +29,9 @@ from ..notation.nodes import (
     is_infinite,
 )
 from ..notation.printer import split_name
-from ..proof.record import Step
+from ..proof.record import Prose, Step
 from ..proof.statements import Distributed
-from ..proof.writer import ChainBuilder, listing
+from ..proof.writer import ChainBuilder, listing, text
 from ..refusal import Refusal
 from .recognise import recognise
 from .sample import Sample
@@ -123,6 +123,9 @@ def _require_valid_parameter(work: Work, likelihood: Law) -> None:
         if theta not in free(condition) or work.facts.decide(condition):
             continue
         message = f"the prior allows values of {theta} for which {likelihood.family or 'the likelihood'} is not valid"
+        if isinstance(condition, Compare) and theta not in free(rest := as_condition(condition.slack, ">", work.facts)):
+            work.require([rest], "invalid-parameter", message)
+            continue
         if not isinstance(condition, Compare):
             raise Refusal("invalid-parameter", f"{message}: it needs {written(condition)}.", "prior")
         if prior.is_discrete and work.facts.sign(condition.slack) <= {0, 1}:
@@ -139,7 +142,7 @@ def _require_valid_parameter(work: Work, likelihood: Law) -> None:
 
 
 def _known_law(work: Work, law: Law) -> Posterior:
-    if law.family is None:
+    if not law.is_normalised:
         work.writer.heading("Distribution")
         return _unnamed(
             work, Kernel(work.theta, Kernel.of(law.density, work.theta, work.facts).terms), law.lower, law.upper
@@ -155,9 +158,12 @@ def _known_law(work: Work, law: Law) -> Posterior:
             )
             steps.append(step)
     if steps:
-        work.writer.say("Write {}.", listing(steps))
+        work.optional_names = Prose(text("Write {}.", listing(steps)))
+        work.writer.blocks.append(work.optional_names)
         work.know(*(IsInteger(symbol) for value, symbol in letters.items() if value.is_Integer))
-        law = FAMILIES[law.family].law(law.variable, {name: letters.get(value, value) for name, value in law.arguments})
+        law = FAMILIES[law.family or ""].law(
+            law.variable, {name: letters.get(value, value) for name, value in law.arguments}
+        )
     return _of_law(work, law)
 
 
@@ -230,7 +236,7 @@ def _unnamed(work: Work, kernel: Kernel, lower: Expr, upper: Expr) -> Posterior:
     needs = (
         found.needs if found else convergence(kernel, Range(lower, upper, is_discrete), work.facts, work.problem.size)
     )
-    if needs is None and work.problem.prior.family:
+    if needs is None and work.problem.prior.is_normalised:
         needs = ()  # a proper prior has a proper posterior for almost all data
     conditions = work.require(
         [Converges(total)] if needs is None else work.positive(needs), "improper-posterior", _IMPROPER

@@ -16,14 +16,13 @@ _VARIABLE = Dummy("theta")
 
 
 @cache
-def _pattern(name: str) -> Law:
-    family = FAMILIES[name]
+def _pattern(family: Family) -> Law:
     return family.law(_VARIABLE, {parameter.name: Dummy(parameter.name) for parameter in family.parameters})
 
 
 @cache
-def _pattern_kernel(name: str) -> Kernel:
-    law = _pattern(name)
+def _pattern_kernel(family: Family) -> Kernel:
+    law = _pattern(family)
     return Kernel.of(law.density, _VARIABLE, Facts((*law.constraints, *law.support)))
 
 
@@ -38,13 +37,13 @@ def recognise(
 
 
 def _match(family: Family, kernel: Kernel, lower: Expr, upper: Expr, facts: Facts) -> dict[str, Expr] | None:
-    law = _pattern(family.name)
+    law = _pattern(family)
     equations = []
     for own, actual in ((law.lower, lower), (law.upper, upper)):
         if own != actual and (not free(own) or is_infinite(actual)):
             return None
         equations += [own - actual] if free(own) else []
-    terms = {substitute(t, {_VARIABLE: kernel.variable}): c for t, c in _pattern_kernel(family.name).terms.items()}
+    terms = {substitute(t, {_VARIABLE: kernel.variable}): c for t, c in _pattern_kernel(family).terms.items()}
     unknowns: set[Symbol] = {value for _, value in law.arguments}
     if set(kernel.terms) - set(terms) or any(free(statistic) & unknowns for statistic in terms):
         return None

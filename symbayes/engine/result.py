@@ -1,5 +1,7 @@
 """The closing statement: the estimator in general, and then with the problem's numbers."""
 
+from itertools import product
+
 import sympy as sp
 from sympy import Expr
 
@@ -11,11 +13,14 @@ from ..notation.nodes import (
     Cdf,
     Compare,
     Decimal,
+    Density,
     Expectation,
     Interval,
+    Mode,
     OverSample,
     Root,
     Ties,
+    Times,
     contains,
     free,
     is_infinite,
@@ -23,15 +28,16 @@ from ..notation.nodes import (
 )
 from ..notation.printer import SHOWN_DIGITS, Letters
 from ..numeric.context import decimal
-from ..proof.record import Candidate, CandidateTable, Conclusion, Estimate, Step, Text
+from ..proof.record import Candidate, CandidateTable, Conclusion, Estimate, Step, Text, steps_in
 from ..proof.statements import Distributed, Minimises, Relation
 from ..proof.writer import Writer, listing, text
 from .numbers import Numbers
 from .search import search
 from .task import Task
+from .theorem import usual_name
 from .work import Case, Outcome
 
-_NOT_A_FORMULA = (Root, Expectation, Accumulation, Cdf, OverSample)
+_NOT_A_FORMULA = (Root, Expectation, Accumulation, Cdf, OverSample, Mode)
 
 
 def conditions_of(numbers: Numbers) -> tuple[Expr, ...]:
@@ -55,15 +61,19 @@ def with_numbers(numbers: Numbers) -> Text:
 def _valued(expr: Expr, value: Expr, numbers: Numbers) -> Relation:
     if not value.is_Float:
         return Relation(expr, "=", value)
-    return Relation(expr, "approx", Decimal(decimal(numbers.default_scope.mp.mpf(value._mpf_), SHOWN_DIGITS)))
+    return Relation(expr, "approx", Decimal(decimal(numbers.scope.mp.mpf(value._mpf_), SHOWN_DIGITS)))
 
 
 def conclude(task: Task, outcome: Outcome, numbers: Numbers, writer: Writer) -> Estimate:
     work = task.work
     outcome = _without_settled_conditions(outcome, numbers)
     general = [Case(_spelt(task, case.value), tuple(map(work.spelt_out, case.conditions))) for case in outcome.cases]
+    if task.posterior.law.arbitrary and general and all(case.conditions for case in general):
+        _state_necessary(task, outcome, writer)
     if general:
         _state(task, general, conditions_of(numbers), writer)
+        if len(general) > 1 and _leave_a_gap(task, outcome.cases):
+            writer.say("Any remaining case is not settled here in symbols.")
     possible = [case for case in outcome.cases if all(numbers.holds(c) is not False for c in case.conditions)]
     particular = [
         Case(_put_in(numbers, case.value), tuple(numbers.put_in(c) for c in case.conditions if not numbers.holds(c)))
@@ -80,6 +90,12 @@ def conclude(task: Task, outcome: Outcome, numbers: Numbers, writer: Writer) -> 
     elif numbers.is_complete:
         found = search(numbers, task.lower, task.upper)
         task.writer.heading("Comparing the candidates")
+        if (half_width := work.problem.loss.vanishing) is not None:
+            mass = Times(2, half_width, Density(task.estimate))
+            task.writer.say(
+                "A narrow window holds a mass of about {}, so in the limit the highest point of the density is best.",
+                mass,
+            )
         task.writer.say(
             "{} numerical search finds these candidates:",
             "A" if numbers.is_empty else "With the numbers given below, a",
@@ -109,6 +125,14 @@ def _without_settled_conditions(outcome: Outcome, numbers: Numbers) -> Outcome:
     return Outcome(tuple(cases[:1]), outcome.equation)
 
 
+def _leave_a_gap(task: Task, cases: tuple[Case, ...]) -> bool:
+    """Whether one condition of every case could fail at once."""
+    if not all(isinstance(c, Compare) for case in cases for c in case.conditions):
+        return False
+    failures = product(*([c.negated() for c in case.conditions] for case in cases))
+    return any(task.work.facts.open_conditions(failure) is not None for failure in failures)
+
+
 def _is_readable(exact: Expr) -> bool:
     """Whether an exact value tells a reader more than its decimal does."""
     return len(written(exact)) < 70 and not any(
@@ -126,7 +150,11 @@ def _spelt(task: Task, value: Expr) -> Expr:
         return value
     spelt = task.work.spelt_out(value)
     return (
-        value if contains(spelt, (Accumulation, Root)) else tidy(spelt, task.work.facts) if not free(spelt) else spelt
+        value
+        if contains(spelt, (Accumulation, Root, Mode))
+        else tidy(spelt, task.work.facts)
+        if not free(spelt)
+        else spelt
     )
 
 
@@ -139,8 +167,8 @@ def _put_in(numbers: Numbers, value: Expr) -> Expr:
 def _evaluated(numbers: Numbers, value: Expr) -> Expr:
     if isinstance(value, Interval | Ties):
         return value.func(*(_evaluated(numbers, arg) if isinstance(arg, Expr) else arg for arg in value.args))
-    with numbers.default_scope.working():
-        return value if is_infinite(value) else numbers.as_float(numbers.default_scope.value(value))
+    with numbers.scope.working():
+        return value if is_infinite(value) else numbers.as_float(numbers.scope.value(value))
 
 
 def _steps(task: Task, cases: list[Case], at_data: bool) -> Conclusion:
@@ -149,20 +177,28 @@ def _steps(task: Task, cases: list[Case], at_data: bool) -> Conclusion:
 
 
 def _state(task: Task, cases: list[Case], conditions: tuple[Expr, ...], writer: Writer) -> None:
-    noun = "Bayes estimator" if task.work.problem.likelihood else "best estimate"
+    noun = "Bayes estimator" if task.work.problem.given else "best estimate"
+    conditions = (*conditions, *cases[0].conditions) if len(cases) == 1 else conditions
     lead = text("Provided that {}, the", listing(conditions)) if conditions else ("The",)
     is_root = len(cases) == 1 and isinstance(cases[0].value, Root)
-    writer.say("{} {} is{}", lead, noun, text(" the solution {} of", task.estimate) if is_root else ())
+    known_as = usual_name(task, cases[0].value) if len(cases) == 1 else ()
+    known_as = text(" {},", known_as) if known_as else ()
+    writer.say("{} {} is{}{}", lead, noun, known_as, text(" the solution {} of", task.estimate) if is_root else ())
     writer.blocks.append(_steps(task, cases, False))
 
 
 def _state_number(task: Task, numbers: Numbers, value: Expr, floats: Expr, writer: Writer) -> None:
+    is_stated = any(
+        getattr(step.statement, "value", None) == value for block in writer.blocks for step in steps_in(block)
+    )
     has_decimal = (
         not value.is_Float and floats.is_Float and not value.is_Integer and not _is_shown_as_decimal(numbers, value)
     )
     rounded = (Step(_decimal_form(value, floats, numbers), "evaluate", at_data=True),) if has_decimal else ()
     step = Step(Minimises(value, task.lower, task.upper), "substitute", at_data=True)
     if numbers.is_empty and not value.is_Float:
+        if not is_stated:
+            writer.say("Here {}.", step)
         if rounded:
             writer.say("Numerically, {}.", *rounded)
     elif numbers.is_empty:
@@ -178,7 +214,7 @@ def _is_shown_as_decimal(numbers: Numbers, value: Expr) -> bool:
 
 
 def _decimal_form(value: Expr, floats: Expr, numbers: Numbers) -> Relation:
-    with numbers.default_scope.working():
+    with numbers.scope.working():
         shown = _valued(value, floats, numbers)
     is_exact = value.is_Rational and sp.Rational(shown.rhs.text) == value
     return Relation(value, "=", shown.rhs) if is_exact else shown
@@ -194,12 +230,21 @@ def _state_partly(task: Task, numbers: Numbers, particular: list[Case], general:
             writer.say("{}.", opening)
         return
     still_open = [numbers.put_in(r.condition) for r in task.work.requirements if not numbers.holds(r.condition)]
+    still_open += particular[0].conditions if len(particular) == 1 else ()
     proviso = text(" provided that {},", listing(still_open)) if still_open else ()
     writer.say("{}{}{}", opening, (" and," if proviso else " and") if _ends_in_law(opening) else ",", proviso)
     writer.blocks.append(_steps(task, particular, True))
 
 
-def _state_open(task: Task, outcome: Outcome, writer: Writer) -> None:
+def _state_necessary(task: Task, outcome: Outcome, writer: Writer) -> None:
     if outcome.equation is not None:
-        writer.say("Where the expected loss is smooth, a minimiser satisfies {}.", outcome.equation)
-    writer.say("Which estimate is best is not settled in symbols here; with a number for each, a search finds it.")
+        where = text(" with {}", listing(task.region)) if task.region else ()
+        writer.say("A best estimate{} at which the expected loss is smooth satisfies {}.", where, outcome.equation)
+
+
+def _state_open(task: Task, outcome: Outcome, writer: Writer) -> None:
+    _state_necessary(task, outcome, writer)
+    if task.work.problem.is_general:
+        writer.say("Of the candidates, the one with the least expected loss is best.")
+    else:
+        writer.say("Which estimate is best is not settled in symbols here; with a number for each, a search finds it.")

@@ -13,7 +13,20 @@ from ..model.laws import Law
 from ..notation.derivative import derivative
 from ..notation.functions import call, substitute
 from ..notation.language import written
-from ..notation.nodes import ONE, ZERO, Compare, IsInteger, SampleMax, SampleMin, SampleSum, free, is_infinite
+from ..notation.nodes import (
+    ONE,
+    ZERO,
+    Compare,
+    IsInteger,
+    SampleMax,
+    SampleMin,
+    SampleSum,
+    free,
+    is_call,
+    is_infinite,
+    parts,
+    switch_of,
+)
 from ..proof.record import Step
 from ..refusal import Refusal
 from .work import Work
@@ -57,8 +70,12 @@ class Sample:
     def _note_sign(self, total: Expr, term: Expr) -> None:
         """A sum has the sign that all its terms share."""
         signs = self.work.facts.sign(term)
+        # A smooth function of a continuous observation is almost surely not 0.
+        may_vanish = self.law.is_discrete or any(
+            switch_of(p) is not None and not is_call(p, "abs") for p in parts(term)
+        )
         if self.x in free(term) and not signs >= ANY - {0}:
-            side, op = (1 if 1 in signs else -1), ">=" if 0 in signs else ">"
+            side, op = (1 if 1 in signs else -1), ">=" if 0 in signs and may_vanish else ">"
             self.work.know(Compare(side * total, op, ZERO))
             self.work.data_facts.append(Compare(side * total, ">=", ZERO))
 

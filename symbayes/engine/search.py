@@ -5,16 +5,19 @@ from dataclasses import dataclass
 import sympy as sp
 from sympy import Expr
 
-from ..notation.nodes import Interval, Ties
-from ..numeric.context import Divergent, Real
+from ..notation.nodes import Decimal, Density, Interval, Risk, Ties
+from ..notation.printer import SHOWN_DIGITS
+from ..numeric.context import Divergent, Real, decimal
 from ..numeric.landscape import Landscape, Place
-from ..proof.record import Candidate
+from ..numeric.scope import Scope
+from ..proof.record import Candidate, Proof, Step
+from ..proof.statements import Relation, Turns
 from ..refusal import Refusal
-from .numbers import Numbers
+from .numbers import EXTRA_DIGITS, Numbers
 
 _LEVELS = (0.0005, 0.01, 0.05, 0.12, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.88, 0.95, 0.99, 0.9995)
 _REACHES = (1.5, 3, 10, 100, 1e4, 1e9)
-_KINDS = {"minimum": "local minimum", "maximum": "local maximum", "kink": "kink or end", "flat": "flat stretch"}
+_KINDS = {"minimum": "local minimum", "maximum": "local maximum", "kink": "kink or jump", "flat": "flat stretch"}
 _MOST_SHOWN = 8
 
 
@@ -26,7 +29,7 @@ class Found:
 
 
 def search(numbers: Numbers, lower: Expr, upper: Expr) -> Found:
-    scope = numbers.default_scope
+    scope = numbers.scope
     with scope.working():
         landscape = Landscape(scope, scope.value(lower), scope.value(upper), numbers.problem.loss.vanishing is not None)
         places = [landscape.located(place) for place in landscape.places(_LEVELS, _REACHES)]
@@ -35,28 +38,47 @@ def search(numbers: Numbers, lower: Expr, upper: Expr) -> Found:
         best = landscape.lowest(places)
         if all(place.kind == "end" for place in best):
             raise Refusal(
-                "no-minimiser", "the expected loss keeps falling towards an end of the estimate's range.", "loss"
+                "no-minimiser", "the expected loss keeps falling towards a value that no estimate attains.", "loss"
             )
         items = _joined(numbers, landscape, [place for place in best if place.kind != "end"])
         heights = {place: landscape.height(place.inside, is_rough=True) for place in places if place.kind != "end"}
         shown = sorted(sorted(heights, key=lambda place: heights[place])[:_MOST_SHOWN], key=lambda place: place.inside)
-        side = -1 if landscape.of_density else 1
-        candidates = tuple(
-            Candidate(
-                _as_expr(numbers, place.at, place.until, "()"),
-                _kind(place, side),
-                numbers.as_float(side * heights[place]),
-            )
-            for place in shown
-        )
+        candidates = tuple(_candidate(numbers, landscape, place) for place in shown)
         height = "density" if landscape.of_density else "expected loss" if landscape.is_finite else "excess loss"
         return Found(items[0] if len(items) == 1 else Ties(*items), candidates, height)
 
 
-def _kind(place: Place, side: int) -> str:
-    if side < 0 and place.bracket:
-        return "peak" if place.kind == "minimum" else "valley"
-    return _KINDS[place.kind]
+def _candidate(numbers: Numbers, landscape: Landscape, place: Place) -> Candidate:
+    """One row of the table, with the steps that assert what it shows."""
+    height, at = landscape.height(place.inside) * (-1 if landscape.of_density else 1), _number(numbers, place.inside)
+    kind, steps = _KINDS[place.kind], []
+    if landscape.of_density and place.at in (numbers.scope.posterior.lower, numbers.scope.posterior.upper):
+        kind = "end of the support" if place.until is None else kind
+    if place.bracket:
+        steps.append(Step(Turns(at, place.kind == "minimum"), "turning-point", at_data=True))
+        kind = ("peak" if place.kind == "minimum" else "valley") if landscape.of_density else kind
+    if landscape.is_finite and (place.bracket or not landscape.of_density):
+        value = Relation(
+            Density(at) if landscape.of_density else Risk(at, 0), "approx", Decimal(decimal(height, SHOWN_DIGITS))
+        )
+        steps.append(Step(value, "evaluate", at_data=True))
+    is_pole = landscape.of_density and height * numbers.scope.posterior.spread > 1e6
+    shown = sp.oo if is_pole and not place.bracket else numbers.as_float(height)
+    return Candidate(_as_expr(numbers, place.at, place.until, "()"), kind, shown, tuple(steps))
+
+
+def own_candidate(proof: Proof) -> tuple[Candidate, ...]:
+    """A single minimiser that was found by argument, with its expected loss."""
+    problem, value = proof.problem, proof.estimate.numbers if proof.estimate else None
+    if proof.setting is None or value is None or not value.is_Number:
+        return ()
+    scope = Scope(proof.setting, {}, problem.data.rows if problem.data else None, problem.digits + EXTRA_DIGITS)
+    with scope.working():
+        try:
+            height = scope.value(Risk(value, 0) if problem.loss.vanishing is None else Density(value))
+        except Divergent:
+            height = scope.mp.inf
+        return (Candidate(value, "global minimum", sp.Float(height, scope.digits)),)
 
 
 def _joined(numbers: Numbers, landscape: Landscape, best: list[Place]) -> list[Expr]:
@@ -82,7 +104,7 @@ def _as_expr(numbers: Numbers, start: Real, end: Real | None, brackets: str) -> 
 
 def _number(numbers: Numbers, value: Real) -> Expr:
     """A short decimal where the value is one to every digit computed, such as an atom or an end; else a Float."""
-    mp = numbers.default_scope.mp
+    mp = numbers.scope.mp
     if mp.isinf(value):
         return sp.oo if value > 0 else -sp.oo
     short = mp.nstr(value, 12)

@@ -57,11 +57,13 @@ def smooth_estimator(task: Task) -> Outcome:
             chain.iff(equation, task.span(), "collect", text("collect terms"))
         writer.show(chain.iff(Compare(estimate, "=", rule.root), task.span(), "solve", text("solve for {}", estimate)))
 
-    writer.heading(("Posterior expectation" if work.problem.given else "Expectation") + "s" * (len(nodes) > 1))
+    if nodes and not work.problem.is_general:
+        writer.heading(("Posterior expectation" if work.problem.given else "Expectation") + "s" * (len(nodes) > 1))
     local: list[Expr] = []
     values = {node: evaluate_expectation(work, task.posterior, node, local) for node in sorted(nodes, key=size)}
-    task.region = tuple(local)
-    task.region = task.solved_for_the_estimate()
+    task.restrict(local)
+    if any(condition.lhs != estimate for condition in task.region):
+        return Outcome((), equation)
     closed = substitute(slope, values)
     refuse_if_monotone(task, closed)
     _remark_on_infinite_risk(task)
@@ -80,6 +82,8 @@ def smooth_estimator(task: Task) -> Outcome:
         equation = Compare(equation.lhs, "=", tidy(substitute(equation.rhs, values), task.facts))
     else:
         root, equation = _solve_in_closed_form(task, closed, equation, argument is not None)
+    if root is None and rising and (middle := task.centre_of_symmetry()) is not None:
+        root = middle
     if root is None and rising and expand(substitute(by_truth, {TRUTH: estimate})) is ZERO:
         root = Root(equation, *task.span())  # the loss is least at the truth, so ρ′ takes both signs
     if (
@@ -119,10 +123,13 @@ def _is_almost_surely_positive(task: Task, function: Expr) -> bool:
 def _solve_in_closed_form(task: Task, closed: Expr, equation: Compare, is_rising: bool) -> tuple[Expr | None, Compare]:
     estimate, facts = task.estimate, task.facts
     core = common_factor(tidy(closed, facts), facts, facts.is_positive)[1]
-    equation = collected(core, estimate, facts)
-    solution = solve(core, estimate, facts) if is_rising else None
+    equation, general = collected(core, estimate, facts), equation
+    solution = solve(closed, estimate, facts) or solve(core, estimate, facts) if is_rising else None
+    if solution and (direct := collected(closed, estimate, facts)) and size(direct) < size(equation):
+        equation = direct
+    how = text("rearrange" if equation == general else "substitute")
     task.writer.say("Hence" if not task.region else "Hence, for {},", *[listing(task.region)] * bool(task.region))
-    chain = task.chain(task.stationary).iff(equation, task.span(), "substitute", text("substitute"))
+    chain = task.chain(task.stationary).iff(equation, task.span(), "substitute", how)
     if solution and not solution.conditions:
         chain.iff(Compare(estimate, "=", solution.root), task.span(), "solve", text("solve for {}", estimate))
     task.writer.show(chain)
@@ -143,6 +150,11 @@ def _remark_on_infinite_risk(task: Task) -> None:
     work = task.work
     conditions = finite_when(work, task.posterior, work.problem.loss_formula)
     still_open = () if conditions is None else task.facts.open_conditions(conditions)
+    if conditions is None and work.problem.is_general:
+        task.writer.say(
+            "(Should the expected loss be infinite, read {} as its excess over that of a fixed estimate.)",
+            Risk(task.estimate, 0),
+        )
     if still_open != ():
         opening = text("Unless {}, the", listing(still_open)) if still_open else ("The",)
         task.writer.say(

@@ -12,7 +12,7 @@ from ..algebra.tidy import as_condition
 from ..model.problem import Problem, fresh_symbol
 from ..notation.language import written
 from ..notation.nodes import Compare
-from ..proof.record import Step, spelt_out
+from ..proof.record import Prose, Step, spelt_out
 from ..proof.statements import Given
 from ..proof.writer import Writer
 from ..refusal import Reason, Refusal
@@ -51,6 +51,7 @@ class Work:
         self.definitions: dict[Symbol, Expr] = {}
         self.statistics: dict[Symbol, Expr] = {}
         self.requirements: list[Requirement] = []
+        self.optional_names: Prose | None = None  # a sentence to drop if its names go unused
         self.data_facts: list[Compare] = []  # true of the statistics of any possible sample
 
     def know(self, *conditions: Expr) -> None:

@@ -6,13 +6,14 @@ To add a family, add one `Family` to `FAMILIES`. The engine needs only its densi
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial, reduce
 
 import sympy as sp
 from sympy import Expr, Symbol, exp, log, pi, sqrt
 
 from ..notation.functions import call, gamma, power, substitute
-from ..notation.nodes import INFINITY, ONE, ZERO, Compare, IsInteger, between, free, is_infinite
+from ..notation.nodes import INFINITY, ONE, ZERO, Cases, Compare, IsInteger, Times, between, free, is_infinite
 
 Range = Callable[[Expr], tuple[Expr, ...]]
 
@@ -22,7 +23,11 @@ def _real(value: Expr) -> tuple[Expr, ...]:
 
 
 def _positive(value: Expr) -> tuple[Expr, ...]:
-    return (Compare(value, ">", ZERO),)
+    """In a product such as σ²/n or tθ, each letter is meant to be positive."""
+    coefficient, rest = value.as_coeff_Mul()
+    letters = [factor.as_base_exp()[0] for factor in sp.Mul.make_args(rest)]
+    is_plain = coefficient > 0 and all(letter.is_Symbol for letter in letters)
+    return tuple(Compare(each, ">", ZERO) for each in (letters if is_plain else [value]))
 
 
 def _probability(value: Expr) -> tuple[Expr, ...]:
@@ -43,13 +48,14 @@ class Parameter:
     must_be_named: bool = False  # books disagree on what an unnamed value means
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Family:
     name: str
     parameters: tuple[Parameter, ...]
     density: Callable[..., Expr]  # of the variable and the parameters
     support: Callable[..., tuple[Expr, Expr]]
     is_discrete: bool = False
+    is_added: bool = False  # by a user, so that it is checked to be normalised
 
     def law(self, variable: Symbol, arguments: Mapping[str, Expr]) -> Law:
         """The law with these arguments, each under one of its parameter's spellings."""
@@ -60,13 +66,21 @@ class Family:
             value = arguments[spelling]
             shown.append((spelling, value))
             values.append(value if spelling == parameter.name else parameter.spellings[spelling](value))
-            is_square = spelling == "var" and value.is_Pow and value.exp == 2 and value.base.is_Symbol
-            constraints += parameter.allowed(value.base if is_square else value)  # σ² means σ > 0
+            constraints += parameter.allowed(value)
         lower, upper = self.support(*values)
         if not (self.is_discrete or is_infinite(lower) or is_infinite(upper)):
             constraints.append(Compare(upper, ">", lower))
         density = self.density(variable, *values)
         return Law(variable, density, lower, upper, self.is_discrete, self.name, tuple(shown), tuple(constraints))
+
+
+@dataclass(frozen=True)
+class Arbitrary:
+    """Any density or mass function that is positive on the range (and, for a density, continuous)."""
+
+    letter: str
+    traits: frozenset[str] = frozenset()  # unimodal, symmetric
+    has_range: bool = True
 
 
 @dataclass(frozen=True)
@@ -81,6 +95,17 @@ class Law:
     family: str | None = None
     arguments: tuple[tuple[str, Expr], ...] = ()
     constraints: tuple[Expr, ...] = ()
+    components: tuple[tuple[Expr, Law], ...] = ()  # of a mixture, with their weights
+    arbitrary: Arbitrary | None = None
+
+    @property
+    def is_normalised(self) -> bool:
+        return bool(self.family or self.components or self.arbitrary)
+
+    @property
+    def weight(self) -> Expr:
+        """The density, without a normalising constant that stands apart in front of it."""
+        return self.density.args[-1] if isinstance(self.density, Times) else self.density
 
     @property
     def support(self) -> tuple[Expr, ...]:
@@ -93,13 +118,36 @@ class Law:
         if self.family:
             arguments = {name: substitute(value, replacements) for name, value in self.arguments}
             return FAMILIES[self.family].law(self.variable, arguments)
+        if self.components:
+            return mixture([(substitute(w, replacements), law.substituted(replacements)) for w, law in self.components])
         density, lower, upper = (substitute(part, replacements) for part in (self.density, self.lower, self.upper))
         constraints = tuple(substitute(condition, replacements) for condition in self.constraints)
-        return Law(self.variable, density, lower, upper, self.is_discrete, constraints=constraints)
+        return replace(self, density=density, lower=lower, upper=upper, constraints=constraints)
 
     @property
     def symbols(self) -> frozenset[Symbol]:
         return (free(self.density) | free(self.lower) | free(self.upper)) - {self.variable}
+
+
+def _outermost(extreme: str, ends: list[Expr]) -> Expr:
+    return next(filter(is_infinite, ends), None) or reduce(partial(call, extreme), dict.fromkeys(ends))
+
+
+def mixture(components: list[tuple[Expr, Law]]) -> Law:
+    laws = [law for _, law in components]
+    lower, upper = _outermost("min", [law.lower for law in laws]), _outermost("max", [law.upper for law in laws])
+    terms, constraints = [], []
+    for weight, law in components:
+        density = law.density
+        for bound in law.support:
+            if isinstance(bound, Compare) and bound.rhs != (lower if ">" in bound.op else upper):
+                density = Cases(bound, density, ZERO)
+        terms.append(weight * density)
+        constraints += [*_positive(weight), *law.constraints]
+    first = laws[0]
+    return Law(
+        first.variable, sp.Add(*terms), lower, upper, first.is_discrete, None, (), tuple(constraints), tuple(components)
+    )
 
 
 def _root(square: Expr) -> Expr:

@@ -16,6 +16,7 @@ class Loss:
     formula: Expr  # in TRUTH and GUESS
     name: str | None = None  # as it reads before the word "loss"
     constraints: tuple[Expr, ...] = ()
+    half_width: Expr | None = None  # of a zero-one window
     vanishing: Symbol | None = None  # the estimate is the limit of the minimisers as this falls to 0
 
     def __call__(self, truth: Expr, guess: Expr) -> Expr:
@@ -33,9 +34,13 @@ class NamedLoss:
     parameter: str | None = None
     allowed: Callable[[Expr], tuple[Expr, ...]] = lambda value: ()
 
+    is_window: bool = False
+
     def loss(self, *arguments: Expr) -> Loss:
         constraints = tuple(condition for argument in arguments for condition in self.allowed(argument))
-        return Loss(self.formula(TRUTH, GUESS, *arguments), self.title, constraints)
+        return Loss(
+            self.formula(TRUTH, GUESS, *arguments), self.title, constraints, arguments[0] if self.is_window else None
+        )
 
 
 def _nonzero(value: Expr) -> tuple[Expr, ...]:
@@ -56,6 +61,7 @@ NAMED_LOSSES = {
         lambda t, d, eps: Cases(Compare(call("abs", t - d), "<", eps), ZERO, ONE),
         "eps",
         lambda eps: (Compare(eps, ">", ZERO),),
+        is_window=True,
     ),
     "entropy": NamedLoss("entropy", lambda t, d: d / t - log(d / t) - 1),
     "general_entropy": NamedLoss(
@@ -72,4 +78,4 @@ def exact_zero_one(is_discrete: bool, half_width: Symbol) -> Loss:
     if is_discrete:
         return Loss(Cases(Compare(TRUTH, "=", GUESS), ZERO, ONE), "zero-one")
     window = NAMED_LOSSES["zero_one"].loss(half_width)
-    return Loss(window.formula, window.name, window.constraints, vanishing=half_width)
+    return Loss(window.formula, window.name, window.constraints, half_width, vanishing=half_width)

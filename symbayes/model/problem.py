@@ -6,10 +6,12 @@ from dataclasses import dataclass, field, replace
 from sympy import Expr, Symbol
 
 from ..notation.functions import substitute
-from ..notation.nodes import ONE, Compare, IsInteger, OverSample, SampleSum, free, parts
+from ..notation.nodes import ONE, Compare, IsInteger, OverSample, SampleSum, Weight, contains, free, parts
 from .data import Data
 from .laws import Law
 from .losses import Loss
+
+FIGURES = ("posterior", "window", "loss", "path")
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,11 @@ class Problem:
     wants_estimator: bool = True
     title: str | None = None
     digits: int = 50
+    seconds: float = 60  # for the numerical work of deriving, and as long again for checking
     order: tuple[Symbol, ...] = ()  # every symbol that the user wrote, in order of appearance
     prefers_decimals: bool = False
+    others: frozenset[Symbol] = frozenset()  # constants that only a user's own proof mentions
+    figures: tuple[str, ...] = ()
 
     @property
     def parameter(self) -> Symbol:
@@ -45,11 +50,18 @@ class Problem:
         return self.loss(self.estimand, self.estimate)
 
     @property
+    def is_general(self) -> bool:
+        """Whether the problem is about every density, or every weight, so that no number can come of it."""
+        return self.prior.arbitrary is not None or contains(self.loss.formula, Weight)
+
+    @property
     def constants(self) -> tuple[Symbol, ...]:
         """The symbols that stand for known numbers: hyperparameters and the like."""
-        used = self.prior.symbols | self.loss.symbols | free(self.estimand)
+        used = self.prior.symbols | self.loss.symbols | free(self.estimand) | self.others
         used = used.union(self.likelihood.symbols if self.likelihood else (), *map(free, self.assumptions))
-        return tuple(s for s in self.order if s in used and s not in (self.parameter, self.observation, self.size))
+        return tuple(
+            s for s in self.order if s in used and s not in (self.parameter, self.observation, self.size, *self.names)
+        )
 
     @property
     def conditions(self) -> tuple[Expr, ...]:
@@ -78,7 +90,12 @@ class Problem:
             self,
             prior=self.prior.substituted(self.values),
             likelihood=self.likelihood and self.likelihood.substituted(self.values),
-            loss=replace(self.loss, formula=put_in([self.loss.formula])[0], constraints=put_in(self.loss.constraints)),
+            loss=replace(
+                self.loss,
+                formula=put_in([self.loss.formula])[0],
+                constraints=put_in(self.loss.constraints),
+                half_width=self.loss.half_width and substitute(self.loss.half_width, self.values),
+            ),
             estimand=substitute(self.estimand, self.values),
             assumptions=put_in(self.assumptions),
             names=dict(zip(self.names, put_in(self.names.values()), strict=True)),

@@ -9,7 +9,10 @@ from .nodes import (
     ZERO,
     Call,
     Cases,
+    Cdf,
     Compare,
+    Density,
+    DensitySlope,
     Derivative,
     Group,
     NoValue,
@@ -60,6 +63,8 @@ def derivative(expr: Expr, variable: Symbol) -> Expr:
             return slope(*expr.operands) * derivative(last, variable)
     if isinstance(expr, SampleSum):
         return SampleSum(derivative(args[0], variable), args[1])
+    if isinstance(expr, Density | Cdf):
+        return (DensitySlope if isinstance(expr, Density) else Density)(args[0]) * derivative(args[0], variable)
     if isinstance(expr, Risk) and args[0] == variable:
         return Risk(variable, args[1] + 1)
     if isinstance(expr, Derivative) and args[1] == variable:

@@ -10,6 +10,8 @@ OTHERWISE = "otherwise"
 
 
 class LanguagePrinter(Printer):
+    conjunction = " and "
+
     def symbol(self, symbol: Symbol) -> str:
         return str(symbol.name)
 
@@ -91,6 +93,21 @@ class LanguagePrinter(Printer):
     def density(self, point: Expr) -> str:
         return self._applied("density", point)
 
+    def density_slope(self, point: Expr) -> str:
+        return self._applied("density_slope", point)
+
+    def probability(self, indicator: Expr, variable: Symbol) -> str:
+        return f"probability({self.event(indicator)})"
+
+    def variance(self, square: Expr, variable: Symbol) -> str:
+        return self.expectation(square, variable)
+
+    def mode(self) -> str:
+        return "mode()"
+
+    def hypothesis(self, trait: Expr) -> str:
+        return f"{trait.name}()"
+
     def cdf(self, point: Expr) -> str:
         return self._applied("cdf", point)
 
@@ -103,7 +120,7 @@ class LanguagePrinter(Printer):
     def risk(self, *args: Expr) -> str:
         return self._applied("risk", *args)
 
-    def limit_at_zero(self, *args: Expr) -> str:
+    def limit(self, *args: Expr) -> str:
         return self._applied("limit", *args)
 
     def root(self, *args: Expr) -> str:

@@ -170,16 +170,40 @@ class Expectation(Node):
     """Expectation(f, θ): the mean of f under the posterior of θ."""
 
 
+class Probability(Expectation):
+    """The expectation of an indicator, written as P(event)."""
+
+
+class Variance(Expectation):
+    """The expectation of (u − E[u])², written as Var(u)."""
+
+
 class Derivative(Node):
     """Derivative(f, variable, order)."""
 
 
-class LimitAtZero(Node):
-    """LimitAtZero(f, variable): the limit as the variable falls to 0."""
+class Limit(Node):
+    """Limit(f, variable, end): the limit as the variable falls to a finite end, or tends to an infinite one."""
 
 
 class Density(Node):
     """Density(t): the posterior density or mass at t, which is 0 outside the support."""
+
+
+class DensitySlope(Node):
+    """DensitySlope(t): the derivative of the posterior density at t."""
+
+
+class Mode(Node):
+    """Mode(): where the posterior density or mass is highest."""
+
+
+class Hypothesis(Node):
+    """Hypothesis(trait): the condition that an arbitrary density is unimodal, or symmetric."""
+
+
+class Weight(Node):
+    """Weight(name, t): an arbitrary positive function."""
 
 
 class Cdf(Node):
@@ -217,7 +241,7 @@ class Ties(Node):
     """Ties(a, b, ...): points or intervals, in rising order, that are equally good."""
 
 
-_BINDERS = (OverSample, Accumulation, Expectation, Root, LimitAtZero)
+_BINDERS = (OverSample, Accumulation, Expectation, Root, Limit)
 
 
 @sp.cacheit
@@ -274,6 +298,11 @@ def is_piecewise(expr: Expr, variable: Symbol | None = None) -> bool:
     """Whether the expression has branches; with a variable, branches that the variable chooses between."""
     switches = filter(lambda switch: switch is not None, map(switch_of, parts(expr)))
     return any(variable is None or variable in free(switch) for switch in switches)
+
+
+def is_mixture(expr: Expr, variable: Symbol) -> bool:
+    """Whether the expression is a sum of curved functions of the variable, as a mixture of densities is."""
+    return bool(expr.is_Add) and any((p.is_Pow or isinstance(p, sp.exp)) and variable in free(p) for p in parts(expr))
 
 
 def case_rows(expr: Expr) -> list[tuple[Expr, Expr | None]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import decimal
 import re
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import ClassVar
 
 import sympy as sp
@@ -16,17 +17,21 @@ from .nodes import (
     ZERO,
     Accumulation,
     Call,
+    Cases,
     Cdf,
     Density,
+    DensitySlope,
     Derivative,
     Expectation,
     Group,
-    LimitAtZero,
+    Limit,
     Node,
     OverSample,
     Plus,
     Risk,
     Times,
+    Weight,
+    contains,
     free,
     is_call,
     parts,
@@ -45,7 +50,7 @@ GREEK = dict(
         strict=True,
     )
 )
-_OPERATORS = (Accumulation, OverSample, Derivative, LimitAtZero)  # they reach as far right as they can
+_OPERATORS = (Accumulation, OverSample, Derivative, Limit)  # they reach as far right as they can
 _GAMMA_LIKE = ("gamma", "beta", "factorial", "abs")
 
 
@@ -60,6 +65,7 @@ class Letters:
     size: Expr = ONE
     given: Symbol | None = None  # what the posterior is conditional on
     order: tuple[Symbol, ...] = ()
+    bound: tuple[Symbol, ...] = ()  # other variables of integration
     density: str = "p"
     cdf: str = "F"
     risk: str = "rho"
@@ -70,7 +76,7 @@ class Letters:
 def split_name(name: str) -> tuple[str, str, bool]:
     """A symbol's stem, its subscript, and whether it wears a hat."""
     has_hat = name.endswith("_hat")
-    stem, _, subscript = name.removesuffix("_hat").partition("_")
+    stem, _, subscript = name.removesuffix("_hat").removesuffix("^2").partition("_")
     if not subscript and (numbered := re.fullmatch(r"(\D+)(\d+)", stem)):
         stem, subscript = numbered.groups()
     return (stem, subscript, has_hat) if stem else (name, "", False)
@@ -84,6 +90,12 @@ def is_negative(expr: Expr) -> bool:
     return bool(coefficient.p < 0 if coefficient.is_Rational else coefficient.is_Number and coefficient < 0)
 
 
+def has_slash(text: str) -> bool:
+    """Whether a fraction is written with a slash outside all brackets."""
+    depths = accumulate((c in "([{") - (c in ")]}") for c in text)
+    return any(c == "/" and not depth for c, depth in zip(text, depths, strict=True))
+
+
 def without_sign(expr: Expr) -> Expr:
     if not isinstance(expr, Times):
         return -expr
@@ -95,6 +107,7 @@ class Printer:
     """Term order, fractions and brackets. A node of class `Foo` is written by the method `foo`."""
 
     minus: ClassVar[str] = "-"
+    conjunction: ClassVar[str] = ", "
     relations: ClassVar[dict[str, str]] = {}
 
     def __init__(self, letters: Letters | None = None) -> None:
@@ -144,7 +157,7 @@ class Printer:
 
     def trails_fraction(self, factor: Expr, below: list[Expr]) -> bool:
         """Whether a factor stands after the fraction instead of on top of it."""
-        if isinstance(factor, (*_OPERATORS, Expectation, Density, Cdf, Risk, sp.log)):
+        if isinstance(factor, (*_OPERATORS, Expectation, Density, DensitySlope, Cdf, Risk, sp.log)):
             return not any(isinstance(other, type(factor)) for other in below)
         if isinstance(factor, Call):
             return factor.name not in _GAMMA_LIKE and not any(is_call(other, factor.name) for other in below)
@@ -171,6 +184,8 @@ class Printer:
             return SUM
         if expr.is_Mul or isinstance(expr, (Times, *_OPERATORS)) or (expr.is_Rational and not expr.is_Integer):
             return ATOM if self.as_decimal(expr) else PRODUCT
+        if expr.is_Symbol:
+            return POWER if "^" in expr.name else ATOM
         if expr.is_Pow:
             return PRODUCT if self._goes_below(expr) else POWER
         return POWER if isinstance(expr, sp.exp | sp.log) or is_call(expr, "factorial") else ATOM
@@ -183,12 +198,14 @@ class Printer:
         return self.join(self.factor_texts(factors))
 
     def factor_texts(self, factors: list[Expr]) -> list[str]:
-        return [
+        texts = [
             self.brackets(self(factor))
             if isinstance(factor, OverSample | Derivative) and index + 1 < len(factors)
             else self.at_least(PRODUCT, factor)
             for index, factor in enumerate(factors)
         ]
+
+        return [self.before_factor(text) if has_slash(text) else text for text in texts[:-1]] + texts[-1:]
 
     def signed_terms(self, expr: Expr) -> list[str]:
         """The terms of a sum in reading order, each after the first with its sign."""
@@ -238,13 +255,18 @@ class Printer:
 
     def _factor_order(self, factor: Expr) -> tuple[int, tuple[list[int], str]]:
         base = factor.base if factor.is_Pow else factor
-        variables = free(factor) & {self.letters.parameter, self.letters.estimate, self.letters.observation}
+        letters = self.letters
+        variables = free(factor) & {letters.parameter, letters.estimate, letters.observation, *letters.bound}
         if factor.is_number:
             kind = 0 if factor.is_Number else 1
-        elif isinstance(base, (*_OPERATORS, Expectation, Density, Cdf, Risk)):
+        elif isinstance(base, (*_OPERATORS, Expectation, Density, DensitySlope, Cdf, Risk)):
             kind = 9
         elif isinstance(base, sp.exp | sp.log) or (isinstance(base, Call) and base.name not in _GAMMA_LIKE):
             kind = 3 if is_call(base, "binomial") else 7 + isinstance(base, sp.log | Call)
+        elif contains(base, (Expectation, Accumulation, Cdf)):
+            kind = 8
+        elif isinstance(base, Weight):
+            kind = 4
         elif variables:
             kind = 5 + (not base.is_Symbol)
         else:
@@ -288,6 +310,19 @@ class Printer:
     def group(self, inner: Expr) -> str:
         return self(inner)
 
+    def event(self, indicator: Expr) -> str:
+        """The conditions under which nested cases are 1."""
+        conditions = []
+        while isinstance(indicator, Cases):
+            conditions.append(indicator.args[0])
+            indicator = indicator.args[1]
+        if len(conditions) == 2 and conditions[0].rhs == conditions[1].lhs:
+            return f"{self(conditions[0])} {self.relations.get(conditions[1].op, conditions[1].op)} {self(conditions[1].rhs)}"
+        return self.conjunction.join(map(self, conditions))
+
+    def weight(self, name: Expr, point: Expr) -> str:
+        return self.symbol(Symbol(name.name)) + self.brackets(self(point))
+
     def the_loss(self, inner: Expr) -> str:
         return self(inner)
 
@@ -298,7 +333,7 @@ class Printer:
     def times(self, *factors: Expr) -> str:
         if is_negative(factors[0]):
             return self.minus + self.at_least(PRODUCT, without_sign(Times(*factors)))
-        return self.factors(list(factors))
+        return self.factors([factor for factor in factors if factor is not ONE] or [ONE])
 
     def decimal(self, text: Expr) -> str:
         return str(text.name)

@@ -9,7 +9,19 @@ from typing import TYPE_CHECKING, Any
 import sympy as sp
 from sympy import Expr, Symbol
 
-from ..notation.nodes import Density, Group, Plus, SampleProduct, SampleSum, Times, branch_of, free, is_call, switch_of
+from ..notation.nodes import (
+    Density,
+    Derivative,
+    Group,
+    Plus,
+    SampleProduct,
+    SampleSum,
+    Times,
+    branch_of,
+    free,
+    is_call,
+    switch_of,
+)
 from . import special
 from .context import Real, Undefined, sign
 from .quadrature import Abscissa, Integrand, Span
@@ -51,6 +63,8 @@ def compile_expr(expr: Expr, scope: Scope, site: Site) -> Compiled:
         return _choice(expr, switch, scope, site)
     if isinstance(expr, Density) and expr.args[0] == site.variable:
         return scope.posterior.density_function(replace(site, judge=None))
+    if isinstance(expr, Derivative) and expr.args[1] not in free(expr.args[0]):
+        return scope.mp.zero
     if isinstance(expr, SampleSum):
         terms = ((count, compile_expr(expr.args[0], row, site)) for row, count in scope.observations(expr.args[1]))
         return _sum([_product([scope.mp.mpf(count), term], scope) for count, term in terms], scope)

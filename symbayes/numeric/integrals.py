@@ -7,18 +7,19 @@ from itertools import pairwise
 from math import comb
 from typing import TYPE_CHECKING, Any
 
-from sympy import Expr, Symbol
+from sympy import Expr, Mul, Symbol, cacheit, exp
 
 from ..notation.derivative import derivative
 from ..notation.nodes import Accumulation, Density, Series, Times, free
 from .compiled import Site, as_function, compile_expr, compile_log
-from .context import Divergent, NotConverged, NumericError, Real, Undefined, sign
-from .pieces import cuts, landmarks
-from .quadrature import Grid, Integrand, Span, fit, gauss
+from .context import Divergent, NotConverged, NumericError, Real, Undefined, check_time, sign
+from .pieces import cuts, landmarks, sharp_points
+from .quadrature import MAX_LEVEL, Grid, Integrand, Span, fit, gauss
 
 if TYPE_CHECKING:
     from .scope import Scope
 
+_LEAST_JUMP = 1e-6
 _MAX_TERMS = 200_000
 
 
@@ -27,18 +28,47 @@ def accumulate(node: Accumulation, scope: Scope) -> Real:
     integrand, variable = node.args[:2]
     lower, upper = map(scope.value, node.args[2:])
     if isinstance(node, Series):
-        results = [_series(integrand, scope, variable, -scope.floor(-lower), scope.floor(upper))]
+        results = [
+            _series(term, scope, variable, -scope.floor(-lower), scope.floor(upper))
+            for term in _apart(integrand, variable)
+        ]
     elif lower > upper:
         return -accumulate(node.func(integrand, variable, *node.args[:1:-1]), scope)
     else:
         ends = cuts(integrand, scope, variable, lower, upper) if lower < upper else []
-        results = [_smooth_piece(integrand, scope, variable, Span(scope.mp, a, b)) for a, b in pairwise(ends)]
+        if isinstance(integrand, Times) and Density(variable) in integrand.args:
+            ends = sorted(
+                {
+                    *ends,
+                    *(
+                        x
+                        for x in sharp_points(integrand, scope, variable)
+                        if all(scope.add([x, -end]) for end in ends) and lower < x < upper
+                    ),
+                }
+            )
+        spans = [Span(scope.mp, a, b) for a, b in pairwise(ends)]
+        results = [_smooth_piece(term, scope, variable, span) for term in _apart(integrand, variable) for span in spans]
     total, size = (scope.mp.fsum(result[i] for result in results) for i in (0, 1))
     return total if abs(total) > size * scope.tolerance else scope.mp.zero
 
 
-def on_grids(f: Integrand, grids: list[Grid], scope: Scope) -> tuple[Real, Real]:
-    results = [grid.integrate(f, scope.digits) for grid in grids]
+@cacheit
+def _apart(integrand: Expr, variable: Symbol) -> tuple[Expr, ...]:
+    """(e^(cθ) − 1)·p term by term: the exponential moves the mass, perhaps beyond a valley that would end the scan."""
+    first = integrand.args[0] if isinstance(integrand, Times) else integrand
+    is_tilted = first.is_Add and any(
+        isinstance(factor, exp) and variable in free(factor) for term in first.args for factor in Mul.make_args(term)
+    )
+    return (
+        tuple(Times(term, *integrand.args[1:]) for term in first.args)
+        if is_tilted and first is not integrand
+        else (integrand,)
+    )
+
+
+def on_grids(f: Integrand, grids: list[Grid], scope: Scope, levels: int = MAX_LEVEL) -> tuple[Real, Real]:
+    results = [grid.integrate(f, scope.digits, levels) for grid in grids]
     return scope.mp.fsum(value for value, _ in results), scope.mp.fsum(size for _, size in results)
 
 
@@ -49,7 +79,7 @@ def _smooth_piece(integrand: Expr, scope: Scope, variable: Symbol, span: Span) -
     f = compile_expr(integrand, scope, site)
     if not callable(f) and not f:
         return f, f
-    if scope.has_posterior(variable):
+    if scope.has_posterior(variable, integrand):
         try:
             if nearby := scope.posterior.fitted_near(span):
                 shifted = as_function(compile_expr(integrand, scope, Site(variable, nearby, probe)))
@@ -58,7 +88,7 @@ def _smooth_piece(integrand: Expr, scope: Scope, variable: Symbol, span: Span) -
             pass  # the integrand is not smooth past the end, so the span needs nodes of its own
         try:
             if grids := scope.posterior.grids(span):
-                return on_grids(as_function(f), grids, scope)
+                return on_grids(as_function(f), grids, scope, MAX_LEVEL - 3)
         except (NotConverged, Divergent):
             pass  # the integrand lives somewhere else than the posterior does
     log_size = as_function(compile_log(integrand, scope, site))
@@ -66,7 +96,7 @@ def _smooth_piece(integrand: Expr, scope: Scope, variable: Symbol, span: Span) -
 
 
 def _with_slivers(f: Integrand, scope: Scope, span: Span, nearby: Span) -> tuple[Real, Real]:
-    total, size = on_grids(f, scope.posterior.grids(nearby), scope)
+    total, size = on_grids(f, scope.posterior.grids(nearby), scope, MAX_LEVEL - 3)
     for start, end in ((span.lower, nearby.lower), (nearby.upper, span.upper)):
         if start != end:
             value, gap = gauss(f, nearby, start, end)
@@ -78,6 +108,10 @@ def _with_slivers(f: Integrand, scope: Scope, span: Span, nearby: Span) -> tuple
 
 def _series(term: Expr, scope: Scope, variable: Symbol, first: Real, last: Real) -> tuple[Real, Real]:
     posterior = scope.posterior
+    if not (posterior.is_discrete and scope.has_posterior(variable, term)):
+        span = Span(scope.mp, first, last)
+        plain = as_function(compile_expr(term, scope, Site(variable, span)))
+        return summed(lambda k: plain(span.point(scope.mp.mpf(k))), scope, first, last, (-50, int(max(first, 0)) + 50))
     f = as_function(compile_expr(term, scope, Site(variable, posterior.lattice)))
     if Density(variable) in (term, *term.args):
         first, last = max(first, posterior.lower), min(last, posterior.upper)
@@ -89,6 +123,7 @@ def summed(
 ) -> tuple[Real, Real]:
     """Σ term(k) and Σ|term(k)|: all of the bulk, and the tails until they are negligible."""
     mp = scope.mp
+    check_time()
     if first > last:
         return mp.zero, mp.zero
     start, stop = (int(min(max(end, first), last)) for end in bulk)
@@ -156,18 +191,19 @@ def accumulation_derivative(node: Accumulation, scope: Scope, parameter: Symbol,
             for sliver in _slivers(node, parameter, here, there)
         ]
     total = scope.mp.fsum([smooth, *terms])
-    return total if abs(total) > scope.mp.fsum(terms, absolute=True) * scope.mp.eps * 1000 else scope.mp.zero
+    rounding = scope.mp.eps * 1000 * scope.mp.mpf(10) ** ((1 - order) * (scope.precise_digits + 12))
+    return total if abs(total) > scope.mp.fsum(terms, absolute=True) * rounding else scope.mp.zero
 
 
 def _separated(integrand: Expr, parameter: Symbol) -> tuple[Expr, list[Expr]]:
     factors = integrand.args if isinstance(integrand, Times) else (integrand,)
     moving = [factor for factor in factors if parameter in free(factor)]
-    return (moving[0] if len(moving) == 1 else Times(*moving)), [f for f in factors if parameter not in free(f)]
+    return (moving[0] if len(moving) == 1 else Times(1, *moving)), [f for f in factors if parameter not in free(f)]
 
 
 def _confirm_derivative(f: Expr, slope: Expr, scope: Scope, variable: Symbol, parameter: Symbol, order: int) -> None:
     """Hold the symbolic derivative against the difference quotient, once for each posterior."""
-    if not scope.has_posterior(variable) or (f, order) in scope.posterior.confirmed:
+    if not scope.has_posterior(variable, f) or (f, order) in scope.posterior.confirmed:
         return
     near = scope.value(parameter)
     for x in scope.posterior.quantiles((0.13, 0.91)):
@@ -194,12 +230,17 @@ def _slivers(node: Accumulation, parameter: Symbol, here: Scope, there: Scope) -
             continue
         span = Span(here.mp, start, end)
         middle = span.point((start + end) / 2)
-        old, new = (
-            as_function(compile_expr(moving, there, Site(variable, span, middle.x, judge)))(middle)
-            if a < middle.x < b
-            else 0
-            for judge, (a, b) in zip((here, there), ranges, strict=True)
-        )
+        is_inside = [a < middle.x < b for a, b in ranges]
+        new = there.bind(variable, middle.x, remember=False).value(moving) if is_inside[1] else 0
+        try:
+            old = (
+                as_function(compile_expr(moving, there, Site(variable, span, middle.x, here)))(middle)
+                if is_inside[0]
+                else 0
+            )
+        except Undefined:  # a branch such as √(θ − d) does not go on past its end; only a jump there counts
+            old = here.bind(variable, middle.x, remember=False).value(moving)
+            old = new if abs(new - old) < _LEAST_JUMP else old
         if new != old:
             at_middle = there.bind(variable, middle.x, remember=False)
             yield (end - start) * (new - old) * here.mp.fprod(map(at_middle.value, fixed))

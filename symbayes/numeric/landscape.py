@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -102,8 +103,28 @@ class Landscape:
                 found += cuts(scope.setting.loss, there, self.estimate, self.lower, self.upper)[1:-1]
             except NumericError:
                 continue
-        found.sort()
+        found = sorted([*found, *self.fixed_jumps])
         return found[:1] + [b for a, b in pairwise(found) if scope.add([b, -a])]
+
+    @cached_property
+    def fixed_jumps(self) -> list[Real]:
+        """The estimates at which the loss changes branch whatever θ is. The expected loss can jump there."""
+        scope, found = self.scope, []
+        for x in () if self.of_density else scope.posterior.quantiles((0.23, 0.81)):
+            try:
+                there = scope.bind(
+                    scope.posterior.variable, x * (1 + 0.0113 * len(found)) + scope.mp.mpf(len(found)) / 10**9
+                )
+                found.append(cuts(scope.setting.loss, there, self.estimate, self.lower, self.upper)[1:-1])
+            except NumericError:
+                continue
+        return [x for x in found[0] if any(not scope.add([x, -y]) for y in found[1])] if len(found) == 2 else []
+
+    def _unattained(self, kink: Real, side: int) -> list[Place]:
+        """The point just beside a kink, if the expected loss falls towards the kink and then jumps up."""
+        beside = kink + side * (abs(kink) or 1) * self.scope.tolerance**0.5
+        here, there = self.height(kink, is_rough=True), self.height(beside, is_rough=True)
+        return [Place("end", beside)] if here - there > abs(here) * 1e-8 else []
 
     def _region(self) -> list[Real]:
         """The ends and kinks to search between. Of very many kinks, those around the lowest."""
@@ -128,17 +149,28 @@ class Landscape:
         outlying = (x for x in around if not likely or not likely[0] < x < likely[-1])
         likely = sorted({*likely, *(x + side * abs(x) / 8 for x in outlying for side in (-1, 1))})
         places: list[Place] = []
-        is_continuous = not (self.of_density or self.scope.posterior.is_discrete)
+        is_continuous = not (self.of_density or self.scope.posterior.is_discrete or self.fixed_jumps)
         arriving = 0
         for start, end in pairwise(ends):
             span = Span(self.scope.mp, start, end)
             near_kinks = (1e12,) if len(ends) > 2 else ()
             points = scan_points(span, likely, (*reaches, *near_kinks) if len(ends) < 8 else near_kinks)
             samples = sampled(self.slope_expr, self.scope, self.estimate, points)
+            samples = self._with_dips_explored(samples) if len(levels) > 8 else samples
             leaving = samples[0][1] if samples else 0
             if start > self.lower and (arriving <= 0 <= leaving or not is_continuous):
                 places.append(Place("kink", start))
+            if start > self.lower and not (is_continuous or self.of_density):
+                places += [
+                    p
+                    for side, slope in ((-1, -arriving), (1, leaving))
+                    if slope > 0
+                    for p in self._unattained(start, side)
+                ]
             arriving = samples[-1][1] if samples else 0
+            if not samples and any(start < x < end for x in likely):
+                with suppress(Divergent):  # an infinite expected loss is an answer; any other failure is not
+                    self.slope(next(x for x in likely if start < x < end))
             if samples and not any(slope for _, slope in samples) and not self.slope(span.at(0)):
                 places.append(Place("flat", start, end))
                 continue
@@ -150,6 +182,27 @@ class Landscape:
             if sloping and end == self.upper and sloping[-1][1] < 0:
                 places.append(Place("end", sloping[-1][0]))
         return sorted(places, key=lambda place: (place.at, place.kind == "flat"))
+
+    def _with_dips_explored(self, samples: list[Sample]) -> list[Sample]:
+        """Where the slope comes towards 0 and turns back, two close roots may lie between the samples."""
+        found = list(samples)
+        for triple in zip(samples, samples[1:], samples[2:], strict=False):
+            left, middle, right = triple
+            for _ in range(40):
+                if not (
+                    0 < middle[1] / (left[1] or -middle[1] or 1) < 1 and 0 < middle[1] / (right[1] or -middle[1]) < 1
+                ):
+                    break
+                if max(left[1] / middle[1], right[1] / middle[1]) < 1.02:  # its floor has been reached
+                    break
+                far = right if right[0] - middle[0] > middle[0] - left[0] else left
+                trial = sampled(self.slope_expr, self.scope, self.estimate, [middle[0] + (far[0] - middle[0]) * 0.382])
+                if not trial:
+                    break
+                found += trial
+                four = sorted([left, middle, right, *trial])
+                left, middle, right = four[:3] if four[1][1] / middle[1] < four[2][1] / middle[1] else four[1:]
+        return sorted(found)
 
     def located(self, place: Place, is_rough: bool = False) -> Place:
         if place.bracket is None:

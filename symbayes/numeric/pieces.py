@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import sympy as sp
 from sympy import Expr, Symbol
 
-from ..notation.nodes import Cases, Density, OverSample, free, parts, switch_of
+from ..notation.nodes import Call, Cases, Density, OverSample, free, parts, switch_of
 from .compiled import Site, as_function, compile_expr, linear_parts, with_active_branches
 from .context import Real, Undefined, sign
 from .quadrature import Span
@@ -77,6 +77,22 @@ def _zeros(switch: Expr, scope: Scope, span: Span, variable: Symbol) -> list[Rea
             continue
     changes = ((a, b) for a, b in pairwise(samples) if sign(a[1]) != sign(b[1]))
     return [bracketed(scope.mp, lambda x: compiled(span.point(x)), a, b, scope.mp.dps - 2) for a, b in changes]
+
+
+@sp.cacheit
+def _sharp_parts(expr: Expr, variable: Symbol) -> tuple[Expr, ...]:
+    found = []
+    for part in (p for p in parts(expr) if variable in free(p) and switch_of(p) is None):
+        if isinstance(part, Call):
+            found += part.operands
+        elif isinstance(part, sp.exp | sp.log) or (part.is_Pow and not (part.exp.is_Integer and part.exp > 0)):
+            found += [inner.base for inner in parts(part.args[0]) if inner.is_Pow and inner.exp.is_even]
+    return tuple(part for part in found if not part.is_Symbol)
+
+
+def sharp_points(expr: Expr, scope: Scope, variable: Symbol) -> list[Real]:
+    """Where a smooth factor such as exp(−(θ − d)²/s²) or tanh(k(θ − d)) may change far faster than the density."""
+    return [x for part in _sharp_parts(expr, variable) for x in landmarks(part, scope, variable)]
 
 
 def landmarks(expr: Expr, scope: Scope, variable: Symbol) -> list[Real]:

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 
-from sympy import Expr, Mul, exp
+from sympy import Expr, Mul
 
 from ..notation.functions import substitute
-from ..notation.nodes import Times, free, is_piecewise, parts
+from ..notation.nodes import DensitySlope, Times, is_mixture, is_piecewise
 from . import special
 from .compiled import Compiled, Site, as_function, compile_log
 from .context import Divergent, NotConverged, NumericError, Real, Undefined
 from .integrals import on_grids, summed
 from .pieces import cuts, landmarks
 from .quadrature import Abscissa, Grid, Integrand, Span, fit
+from .roots import bracketed
+from .search import likely_values, sampled, scan_points, sign_changes
 
 if TYPE_CHECKING:
     from sympy import Symbol
@@ -26,11 +29,6 @@ if TYPE_CHECKING:
 
 _WHOLE_RANGE = 400  # a discrete range this short is summed in full
 _MAX_BULK = 150_000
-
-
-def _is_mixture(expr: Expr, variable: Symbol) -> bool:
-    curved = (part for part in parts(expr) if (part.is_Pow or isinstance(part, exp)) and variable in free(part))
-    return bool(expr.is_Add) and any(True for _ in curved)
 
 
 class Posterior:
@@ -102,7 +100,15 @@ class Posterior:
             is_atom = not self.scope.add([x, -nearest]) and self.breaks[0] <= nearest <= self.breaks[-1]
             return self._log_mass(int(nearest)) if is_atom else self.mp.ninf
         piece = self._piece_at(x)
-        return piece[1](piece[0].point(x)) if piece else self.mp.ninf
+        if piece is None:
+            return self.mp.ninf
+        span, log_weight = piece
+        if x not in (span.lower, span.upper):
+            return log_weight(span.point(x))
+        with suppress(Undefined):
+            if not self.mp.isnan(value := log_weight(span.point(x))):
+                return value
+        return log_weight(span.node(self.mp.mpf(-500 if x == span.lower else 500))[0])  # the limit at an end
 
     def density_at(self, x: Real) -> Real:
         return special.exp(self.mp, self.log_weight_at(x)) / self.normaliser
@@ -154,7 +160,7 @@ class Posterior:
         """Where a peak could hide from a coarse scan: at a location parameter, or in one component of a mixture."""
         found = landmarks(self.weight, self.scope, self.variable)
         for factor in self.weight.args if self.weight.is_Mul or isinstance(self.weight, Times) else (self.weight,):
-            for mixture in (part for part in Mul.make_args(factor) if _is_mixture(part, self.variable)):
+            for mixture in (part for part in Mul.make_args(factor) if is_mixture(part, self.variable)):
                 for component in mixture.args:
                     found += self._peaks_of(substitute(self.weight, {mixture: component}))
         return found
@@ -261,6 +267,22 @@ class Posterior:
         return [
             points[index] + (points[max(index - 1, 0)] - points[index]) * 0.2713 for index in indices
         ]  # off the peak
+
+    @cached_property
+    def mode(self) -> Real:
+        """The highest atom, or the highest of the points where the density turns from rising to falling."""
+        if self.is_discrete:
+            return max(self.atoms, key=self.log_weight_at)
+        slope, span = DensitySlope(self.variable), Span(self.mp, self.lower, self.upper)
+        points = scan_points(span, likely_values(self.scope, self.variable, (0.02, 0.2, 0.5, 0.8, 0.98)), (6, 1e4))
+        peaks = [b for b in sign_changes(sampled(slope, self.scope, self.variable, points)) if b[0][1] > 0]
+        if not peaks:
+            raise Undefined("the density has no peak inside its support")
+        modes = (
+            bracketed(self.mp, lambda x: self.scope.bind(self.variable, x).value(slope), *b, self.scope.digits)
+            for b in peaks
+        )
+        return max(modes, key=self.log_weight_at)
 
     @cached_property
     def spread(self) -> Real:

@@ -13,10 +13,10 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
-from .context import Divergent, NotConverged, Real, Undefined
+from .context import Divergent, NotConverged, Real, Undefined, check_time
 
 _FIRST_STEP = 1.5
-_MAX_LEVEL = 9
+MAX_LEVEL = 9
 _MAX_STEPS = 70  # along one tail, at the first level
 _NEGLIGIBLE_LOG = 130
 
@@ -125,13 +125,14 @@ class Grid:
             self._nodes[t] = known
         return known
 
-    def integrate(self, f: Integrand, digits: int) -> tuple[Real, Real]:
+    def integrate(self, f: Integrand, digits: int, levels: int = MAX_LEVEL) -> tuple[Real, Real]:
         """∫f, and ∫|f| roughly. The error aimed for is 10^−digits of the latter."""
         mp = self.span.mp
         tolerance = mp.mpf(10) ** -digits
         total, size, first, last = self._first_level(f, tolerance)
         agreed = 0.0
-        for level in range(1, _MAX_LEVEL + 1):
+        for level in range(1, levels + 1):
+            check_time()
             step = _FIRST_STEP / 2**level
             first, last = 2 * first, 2 * last
             terms = [f(point) * weight for point, weight in (self.node(k * step) for k in range(first + 1, last, 2))]
@@ -158,7 +159,7 @@ class Grid:
                 term = f(point) * weight
                 total, size = total + term, size + abs(term)
                 quiet = quiet + 1 if abs(term) <= tolerance * size else 0
-                if quiet >= 2 and abs(k) > 2:
+                if quiet >= 2 and abs(k) > (2 if size else 8):
                     ends.append(k - side)
                     break
             else:
@@ -206,7 +207,7 @@ def fit(log_size: Integrand, span: Span, landmarks: Sequence[Real] = (), may_spl
     top = max(height(centre) for centre, _ in peaks)
     if top == mp.inf:
         raise Divergent("the integrand grows without bound")
-    peaks = [peak for peak in peaks if height(peak[0]) > top - 3 * mp.dps]
+    peaks = [peak for peak in peaks if height(peak[0]) >= top - 3 * mp.dps]
     centre, width = max(peaks, key=lambda peak: height(peak[0]))
     scale = min(_scale(height, centre, side * width, mp.inf if span.is_line else 1) for side in (-1, 1))
     summits = [u for u, _ in peaks]

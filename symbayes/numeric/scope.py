@@ -20,12 +20,15 @@ from ..notation.nodes import (
     Converges,
     Decimal,
     Density,
+    DensitySlope,
     Derivative,
     Expectation,
     Group,
+    Hypothesis,
     Integral,
     IsInteger,
-    LimitAtZero,
+    Limit,
+    Mode,
     OverSample,
     Plus,
     Risk,
@@ -35,6 +38,7 @@ from ..notation.nodes import (
     SampleSum,
     Series,
     Times,
+    Weight,
     branch_of,
     free,
     is_call,
@@ -48,6 +52,7 @@ from .posterior import Posterior
 from .search import only_root
 
 ROUGH_DIGITS = 11
+_POINT = sp.Dummy("point")
 _ACCUMULATING = (Accumulation, Expectation, Cdf, Risk)
 
 
@@ -63,6 +68,7 @@ class Setting:
     loss: Expr | None = None
     estimate: Symbol = None
     estimand: Expr | None = None
+    traits: frozenset[str] = frozenset()  # of a witness for an arbitrary density
 
 
 class Scope:
@@ -102,6 +108,12 @@ class Scope:
         child._parent, child._variable, child._memo, child._children = self, variable, {}, {}
         return child
 
+    def with_setting(self, setting: Setting) -> Scope:
+        """The same posterior, with all that has been computed of it, under another loss."""
+        other = self._child(None)
+        other._parent, other.setting = None, setting
+        return other
+
     def bind(self, variable: Symbol, value: Real, remember: bool = True) -> Scope:
         """This scope with one more value. A scope used at extra precision must not be remembered."""
         if remember and (known := self._children.get((variable, value))):
@@ -128,8 +140,11 @@ class Scope:
             raise Undefined("there is no posterior here")
         return self._posterior
 
-    def has_posterior(self, variable: Symbol) -> bool:
-        return self._posterior is not None and variable == self.setting.parameter
+    def has_posterior(self, variable: Symbol, integrand: Expr) -> bool:
+        """Whether an integral in this variable runs over the parameter's values."""
+        return self._posterior is not None and (
+            variable == self.setting.parameter or Density(variable) in parts(integrand)
+        )
 
     def observations(self, observation: Symbol) -> Iterator[tuple[Scope, int]]:
         """A scope for each distinct observation, with the number of times that it occurs."""
@@ -162,6 +177,8 @@ class Scope:
         if isinstance(condition, IsInteger):
             value = self.value(condition.args[0])
             return not self.add([value, -self.mp.nint(value)])
+        if isinstance(condition, Hypothesis):
+            return condition.args[0].name in self.setting.traits
         if not isinstance(condition, Converges):
             raise Undefined("this is not a condition")
         try:
@@ -247,12 +264,24 @@ class Scope:
             raise Undefined("this cannot be differentiated")
         return self.value(inner)
 
-    def _limit_at_zero(self, expr: LimitAtZero) -> Real:
-        inner, variable = expr.args
+    def _density_slope(self, expr: DensitySlope) -> Real:
+        there = self.bind(_POINT, self.value(expr.args[0]), remember=False)
+        return there.value(Derivative(Density(_POINT), _POINT, 1))
+
+    def _weight(self, expr: Weight) -> Real:
+        """An arbitrary weight is tried as one lopsided positive function, a different one for each name."""
+        x = self.value(expr.args[1]) - sum(map(ord, expr.args[0].name)) % 7 / self.mp.mpf(3)
+        return 3 + 2 * x / self.mp.sqrt(9 + x * x)
+
+    def _limit(self, expr: Limit) -> Real:
+        inner, variable, end = *expr.args[:2], self.value(expr.args[2])
         with self.mp.extradps(3 * self.precise_digits):
             steps = (self.mp.mpf(10) ** -(k * self.precise_digits + 20) for k in (1, 2))
-            near, nearer = (self.bind(variable, step, remember=False).value(inner) for step in steps)
-        if abs(nearer) < abs(near) * self.tolerance:
+            near, nearer = (
+                self.bind(variable, sign(end) / step if self.mp.isinf(end) else end + step, remember=False).value(inner)
+                for step in steps
+            )
+        if abs(nearer) <= abs(near) * self.tolerance:
             return self.mp.zero
         if abs(near - nearer) > abs(nearer) * self.tolerance:
             raise NotConverged("the limit has not settled")
@@ -264,10 +293,13 @@ _NODES: tuple[tuple[Any, Callable[[Scope, Any], Real]], ...] = (
     (Accumulation, lambda scope, node: accumulate(node, scope)),
     (Expectation | Cdf, lambda scope, node: scope.value(scope._spelt_out(node))),
     (Density, lambda scope, node: scope.posterior.density_at(scope.value(node.args[0]))),
+    (DensitySlope, Scope._density_slope),
+    (Mode, lambda scope, node: scope.posterior.mode),
+    (Weight, Scope._weight),
     (OverSample, Scope._over_sample),
     (Risk, Scope._risk),
     (Derivative, Scope._derivative),
     (Root, only_root),
-    (LimitAtZero, Scope._limit_at_zero),
+    (Limit, Scope._limit),
     (Decimal, lambda scope, node: scope.mp.mpf(node.text)),
 )

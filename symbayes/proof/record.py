@@ -13,6 +13,7 @@ from ..model.problem import Problem
 from ..notation.functions import substitute
 from ..notation.nodes import Compare, free
 from ..notation.printer import Letters
+from ..numeric.scope import Setting
 from .statements import Statement
 
 Text = tuple[Any, ...]  # plain strings, expressions, laws and steps, in reading order
@@ -60,7 +61,10 @@ class Chain:
 
 @dataclass(frozen=True)
 class Conclusion:
-    """The displayed estimator: one `Minimises` step for each case, and perhaps its value as a decimal."""
+    """The displayed estimator: one `Minimises` step for each case, and perhaps its value as a decimal.
+
+    The conditions of a lone case stand in the sentence before it.
+    """
 
     cases: tuple[Step, ...]
     decimal: Step | None = None
@@ -70,7 +74,8 @@ class Conclusion:
 class Candidate:
     estimate: Expr
     kind: str
-    expected_loss: Expr
+    expected_loss: Expr  # for a vanishing window, where it is 1 in the limit, the density instead
+    steps: tuple[Step, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)
@@ -108,6 +113,7 @@ class Proof:
     posterior: Law  # with the problem's numbers put in
     estimate: Estimate | None
     numbers: Mapping[Expr, Expr]  # the values of the symbols and statistics that have one
+    setting: Setting | None = None  # for computing with the posterior, where everything has a value
 
     def spelt_out(self, expr: Expr) -> Expr:
         return spelt_out(expr, self.definitions, self.statistics)
@@ -138,6 +144,8 @@ def steps_in(block: Block) -> Iterator[Step]:
         yield from block.steps
     elif isinstance(block, Conclusion):
         yield from (*block.cases, *filter(None, [block.decimal]))
+    elif isinstance(block, CandidateTable):
+        yield from (step for candidate in block.candidates for step in candidate.steps)
     elif isinstance(block, Prose):
         yield from (part for part in block.text if isinstance(part, Step))
 

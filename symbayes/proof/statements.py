@@ -58,5 +58,12 @@ class Minimises:
     upper: Expr
 
 
-Link = Relation | Equivalent | Given
-Statement = Link | Distributed | Minimises
+@dataclass(frozen=True)
+class Turns:
+    """The expected loss has a local minimum, or a local maximum, at this estimate."""
+
+    value: Expr
+    is_minimum: bool
+
+
+Statement = Relation | Equivalent | Given | Distributed | Minimises | Turns

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 from sympy import Expr, Symbol
@@ -48,17 +49,34 @@ def _differs(first: Expr, second: Expr) -> bool:
     return next(leaves) != next(leaves) or (first != second and written(first) != written(second))
 
 
+@dataclass(frozen=True)
+class Link:
+    """The next line of a chain: its relation to the last, and the rule that gave it."""
+
+    op: str
+    value: Expr
+    rule: str
+    reason: Text
+
+
 class ChainBuilder:
     """Collects links that start from one expression. A link that would print the line before it again is dropped."""
 
-    def __init__(self, start: Expr, conditions: Iterable[Expr] = (), at_data: bool = False) -> None:
+    def __init__(
+        self, start: Expr, conditions: Iterable[Expr] = (), span: tuple[Symbol, Expr, Expr] | None = None
+    ) -> None:
         self.last = start
         self.steps: list[Step] = []
         self._conditions = tuple(conditions)
-        self._at_data = at_data
+        self._span = span  # for a chain of equations: the unknown and its range
+
+    def add(self, link: Link) -> ChainBuilder:
+        if link.op == "iff" and self._span:
+            return self.iff(link.value, self._span, link.rule, link.reason)
+        return self._link(Relation(self.last, link.op, link.value), link.rule, link.reason)
 
     def then(self, op: str, value: Expr, rule: str, reason: str = "", *fillers: Any) -> ChainBuilder:
-        return self._link(Relation(self.last, op, value), rule, text(reason, *fillers))
+        return self.add(Link(op, value, rule, text(reason, *fillers)))
 
     def given(self, value: Expr, rule: str, reason: str = "", *fillers: Any) -> ChainBuilder:
         return self._link(Given(self.last, value), rule, text(reason, *fillers))
@@ -67,8 +85,8 @@ class ChainBuilder:
         return self._link(Equivalent(self.last, equation, *span), rule, reason)
 
     def _link(self, statement: Relation | Equivalent | Given, rule: str, reason: Text) -> ChainBuilder:
-        if _differs(statement.rhs, self.last):
-            self.steps.append(Step(statement, rule, reason, self._conditions, self._at_data))
+        if statement.op in "<>" or _differs(statement.rhs, self.last):
+            self.steps.append(Step(statement, rule, reason, self._conditions))
             self.last = statement.rhs
         return self
 

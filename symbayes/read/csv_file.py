@@ -49,9 +49,13 @@ def _column(
 ) -> list[tuple[str, str]]:
     column = []
     for line, cells in rows:
-        place = f"line {line} of {path.name}"
+        place = f"the value on line {line} of {path.name}"
         if any(cell.strip() for cell in cells[width:]):
-            raise Refusal("bad-input", f"{place} has more cells than the header. Decimals take a point here.", "data")
+            raise Refusal(
+                "bad-input",
+                f"line {line} of {path.name} has more cells than the header. Decimals take a point here.",
+                "data",
+            )
         column.append((place, cells[index].strip() if index < len(cells) else ""))
     if delimiter == "," or not any("," in cell for _, cell in column):
         return column

@@ -102,7 +102,7 @@ def read_data(table: dict[str, Any], vocabulary: Vocabulary, size: Expr | None) 
                 "bad-input", f"give the observations or summaries such as {next(iter(table))}, not both.", "data"
             )
         if size is not None and size != data.size:
-            raise Refusal("bad-input", f"there are {data.size} observations, but the sample size is {size}.", "data")
+            raise Refusal("bad-input", f"n counts the observations: there are {data.size}, not {size}.", "data")
         return data
     for name, entry in table.items():
         if entry is None or not _is_single(entry):

@@ -14,6 +14,7 @@ from typing import Any
 import sympy as sp
 from sympy import Expr, Symbol
 
+from ..model.losses import TRUTH
 from ..model.problem import printed_form
 from ..notation.functions import FUNCTIONS, call, indicator, power, rebuild
 from ..notation.nodes import (
@@ -26,6 +27,7 @@ from ..notation.nodes import (
     SampleMin,
     SampleProduct,
     SampleSum,
+    Weight,
     free,
     parts,
 )
@@ -154,7 +156,7 @@ class Parser:
             found = [Compare(a, op, b) for (a, b), op in zip(pairwise(sides), ops, strict=True)]
         return found + self.conditions() if self.accept("and") else found
 
-    def _where(self, then: Expr, otherwise: Expr) -> Callable[[list[Expr]], Expr]:
+    def where(self, then: Expr, otherwise: Expr) -> Callable[[list[Expr]], Expr]:
         def nested(conditions: list[Expr]) -> Expr:
             if not all(isinstance(condition, Compare) for condition in conditions):
                 raise self.error("only comparisons can choose between values.", self.peek(-1))
@@ -169,10 +171,13 @@ class Parser:
         terms = [self._term()]
         while op := self.accept("+", "-"):
             terms.append(self._term() if op.text == "+" else -self._term())
-        value = sp.Add(*terms)
+        value = self.summed(terms)
         if any(part in (sp.nan, sp.zoo, sp.I) or _is_complex_power(part) for part in parts(value)):
             raise self.error("this has no real value (a division by zero, or the like).", self.since(first))
         return value
+
+    def summed(self, terms: list[Expr]) -> Expr:
+        return sp.Add(*terms)
 
     def _term(self) -> Expr:
         factors, has_divided = [self._signed()], False
@@ -233,7 +238,7 @@ class Parser:
         if token.kind == "number":
             return self._number(self.advance())
         if token.kind == "name":
-            return self._named(self.advance())
+            return self.named(self.advance())
         if self.accept("√"):
             return sp.sqrt(self._signed())
         if self.accept("Σ"):
@@ -260,7 +265,7 @@ class Parser:
         self.vocabulary.has_decimals |= value.denominator > 1
         return sp.Rational(value.numerator, value.denominator)
 
-    def _named(self, token: Token) -> Expr:
+    def named(self, token: Token) -> Expr:
         name = token.text
         function = _SYNONYMS.get(name, name)
         if name in self.local:
@@ -274,6 +279,9 @@ class Parser:
         is_letter = len(stem) == 1 or stem in GREEK
         if function in _FUNCTION_NAMES and not is_letter and not self.vocabulary.knows(name) and self._starts_factor():
             raise self.error(f"{name} needs brackets around its argument: {name}(...).", token)
+        if is_letter and not self.vocabulary.knows(name) and self._is_applied_to_the_truth():
+            self._index += 3
+            return Weight(name, TRUTH)
         if self.next.text == "(" and not is_letter and not self.vocabulary.knows(name):
             hint = suggestion(name, _FUNCTION_NAMES) or f" For a product, write {name}*(...)."
             raise self.error(f"there is no function called {name}.{hint}", token)
@@ -286,6 +294,10 @@ class Parser:
         symbol = self.vocabulary.symbol(name)
         return self.vocabulary.meanings.get(symbol, symbol)
 
+    def _is_applied_to_the_truth(self) -> bool:
+        """Whether (t) follows, as in a loss's weight w(t)."""
+        return self.next.text == "(" and self.local.get(self.peek(1).text) == TRUTH and self.peek(2).text == ")"
+
     def skip_index(self) -> None:
         if self.accept("["):
             self.expect("i")
@@ -297,7 +309,7 @@ class Parser:
             if name == "indicator":
                 conditions = self.conditions()
                 self.expect(")")
-                return self._where(ONE, ZERO)(conditions)
+                return self.where(ONE, ZERO)(conditions)
             if name == "piecewise":
                 return self._piecewise()
             if name == "hyper":
@@ -341,9 +353,9 @@ class Parser:
         conditions = self.conditions()
         self.expect(")")
         if self.accept(")"):
-            return self._where(value, NoValue())(conditions)
+            return self.where(value, NoValue())(conditions)
         self.expect(",")
-        return self._where(value, self._piecewise())(conditions)
+        return self.where(value, self._piecewise())(conditions)
 
     def _hypergeometric(self, token: Token) -> Expr:
         lists = []

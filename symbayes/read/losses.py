@@ -14,15 +14,15 @@ _SYNONYMS = {
 }
 
 
-def parse_loss(source: Source, vocabulary: Vocabulary, is_discrete: bool) -> Loss:
+def parse_loss(source: Source, vocabulary: Vocabulary, parameter: str = "", is_discrete: bool = False) -> Loss:
     parser = Parser(source, vocabulary)
     is_formula = parser.peek(1).text == "(" and parser.peek(3).text == ","
-    loss = _formula(parser) if is_formula and "=" in source.text else _named(parser, is_discrete)
+    loss = _formula(parser, parameter) if is_formula and "=" in source.text else _named(parser, is_discrete)
     parser.finish()
     return loss
 
 
-def _formula(parser: Parser) -> Loss:
+def _formula(parser: Parser, parameter: str) -> Loss:
     parser.name("a name such as L")
     parser.expect("(")
     truth = parser.name("a name for the true value")
@@ -32,6 +32,10 @@ def _formula(parser: Parser) -> Loss:
     parser.expect("=")
     if truth.text == guess.text:
         raise parser.error("the true value and the estimate need different names.", guess)
+    if guess.text == parameter:
+        raise parser.error(
+            f"the true value comes first and the estimate second: write L({parameter}, {truth.text}).", guess
+        )
     parser.local = {truth.text: TRUTH, guess.text: GUESS}
     formula = parser.formula()
     parser.finish()

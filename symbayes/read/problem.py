@@ -8,7 +8,7 @@ from sympy import Expr, Symbol
 
 from ..model.data import Data
 from ..model.laws import Law
-from ..model.problem import Problem, fresh_symbol
+from ..model.problem import FIGURES, Problem, fresh_symbol
 from ..notation.language import written
 from ..notation.nodes import ONE, free
 from ..refusal import Refusal
@@ -20,7 +20,7 @@ from .values import read_number, read_table, source_of, split_items
 
 KEYS = (
     *("prior", "likelihood", "loss", "estimand", "n", "data", "columns", "values", "assume", "let"),
-    *("find", "rule", "title", "digits", "check"),
+    *("find", "rule", "title", "digits", "check", "seconds", "figures"),
 )
 _NOT_SUPPORTED = ("risk_loss", "estimator", "sampling", "claims")
 _RESULTS = ("posterior", "estimator")
@@ -54,7 +54,7 @@ def read_problem(keys: Mapping[str, Any], folder: Path) -> Problem:
     if likelihood and "n" in keys and not counts_trials:
         vocabulary.meanings[n] = size
     names = _names(keys, vocabulary)
-    loss = parse_loss(source_of("loss", keys.get("loss", "squared")), vocabulary, prior.is_discrete)
+    loss = parse_loss(source_of("loss", keys.get("loss", "squared")), vocabulary, parameter.name, prior.is_discrete)
     estimand = parse_formula(source_of("estimand", keys["estimand"]), vocabulary) if "estimand" in keys else parameter
     observation = vocabulary.observation
     _forbid(
@@ -87,7 +87,7 @@ def read_problem(keys: Mapping[str, Any], folder: Path) -> Problem:
         likelihood=likelihood,
         loss=loss,
         estimand=estimand,
-        estimate=fresh_symbol([f"{parameter}_hat"] * (estimand == parameter) + ["d", "a", "delta"], symbols),
+        estimate=fresh_symbol([f"{parameter.name}_hat"] * (estimand == parameter) + ["d", "a", "delta"], symbols),
         size=size,
         given=observation or stated.given,
         data=data,
@@ -98,6 +98,8 @@ def read_problem(keys: Mapping[str, Any], folder: Path) -> Problem:
         title=source_of("title", keys["title"]).text if "title" in keys else None,
         digits=_digits(keys, vocabulary),
         order=tuple(sorted(symbols, key=lambda symbol: symbol == n)),
+        seconds=float(read_number("seconds", keys.get("seconds", 60), Vocabulary())),
+        figures=_figures(keys),
         prefers_decimals=vocabulary.has_decimals,
     )
 
@@ -133,6 +135,9 @@ def _law(keys: Mapping[str, Any], key: str, vocabulary: Vocabulary) -> Declared:
 
 def _likelihood(keys: Mapping[str, Any], vocabulary: Vocabulary, prior: Declared) -> Law:
     parameter = prior.law.variable
+    if prior.law.arbitrary:
+        advice = f"Leave it out, and write the prior as {parameter} | x ~ any density p."
+        raise Refusal("bad-input", f"a theorem about any distribution takes no likelihood. {advice}", "likelihood")
     if prior.given is not None:
         raise Refusal(
             "bad-input", f"{parameter} | {prior.given} states a posterior, which takes no likelihood.", "likelihood"
@@ -232,6 +237,17 @@ def _find(keys: Mapping[str, Any]) -> list[str]:
         if name not in _RESULTS:
             raise Refusal("bad-input", f"there is no result called {name}.{suggestion(name, _RESULTS)}", "find")
     return names
+
+
+def _figures(keys: Mapping[str, Any]) -> tuple[str, ...]:
+    names = [
+        name for item in _as_list(keys.get("figures", [])) for name in split_items(source_of("figures", item).text)
+    ]
+    for name in set(names) - set(FIGURES):
+        raise Refusal(
+            "bad-input", f"there is no figure called {name}. The figures are {', '.join(FIGURES)}.", "figures"
+        )
+    return tuple(dict.fromkeys(names))
 
 
 def _digits(keys: Mapping[str, Any], vocabulary: Vocabulary) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
@@ -10,10 +11,24 @@ import sympy as sp
 from sympy import Expr, Symbol
 
 from ..model.laws import FAMILIES, Law
-from ..notation.nodes import ONE, ZERO, Cases, Density, Expectation, Interval, Root, Ties, case_rows, is_call
+from ..notation.functions import substitute
+from ..notation.nodes import (
+    ONE,
+    ZERO,
+    Cases,
+    Density,
+    Expectation,
+    Integral,
+    Interval,
+    Root,
+    Ties,
+    case_rows,
+    free,
+    is_call,
+)
 from ..notation.printer import ATOM, POWER, PRODUCT, Printer
 from ..proof.record import Conclusion, Observations, Step, Text
-from ..proof.statements import Distributed, Equivalent, Minimises, Relation
+from ..proof.statements import Distributed, Equivalent, Given, Minimises, Relation, Turns
 
 _LETTERED = {"gamma": "Gamma", "beta": "B", "digamma": "psi", "normal_cdf": "Phi", "zeta": "zeta"}
 _LETTERED |= {"lowergamma": "gamma", "uppergamma": "Gamma"}
@@ -89,6 +104,7 @@ class DisplayPrinter(Printer):
 
     def symbol(self, symbol: Symbol) -> str:
         text = self.letter_alone(symbol)
+        text = self.superscript(text, "2") if "^" in symbol.name else text
         is_indexed = symbol == self.letters.observation and self.letters.size != 1
         return self.subscript(text if "_" not in text else f"({text})", self.letters.index) if is_indexed else text
 
@@ -145,35 +161,67 @@ class DisplayPrinter(Printer):
     def sample_min(self, term: Expr, observation: Symbol) -> str:
         return f"{self.subscript(self.upright('min'), self.letters.index)} {self.at_least(PRODUCT, term)}"
 
+    def _bound(self, body: Expr, variable: Symbol) -> tuple[str, str]:
+        """What stands under an integral sign, and its variable. A random variable Y takes the values y."""
+        printer, letters, small = self, self.letters, Symbol(variable.name.lower())
+        is_taken = small in (*letters.order, letters.given) or small.name == letters.density
+        if variable == letters.parameter and len(small.name) == 1 and not is_taken and letters.estimand is not None:
+            printer = copy(self)
+            printer.letters = replace(letters, parameter=small, estimand=letters.estimand.xreplace({variable: small}))
+            printer._ranks = {**self._ranks, small: self._ranks.get(variable, 0)}
+            body, variable = body.xreplace({variable: small}), small
+        return printer.at_least(PRODUCT, body), printer(variable)
+
     def integral(self, integrand: Expr, variable: Symbol, lower: Expr, upper: Expr) -> str:
+        body, letter = self._bound(integrand, variable)
         operator = self.large("integral", self.script(lower), self.script(upper))
-        return f"{operator} {self.at_least(PRODUCT, integrand)}{self.signs['differential']}{self(variable)}"
+        return f"{operator} {body}{self.signs['differential']}{letter}"
 
     def series(self, term: Expr, variable: Symbol, lower: Expr, upper: Expr) -> str:
-        operator = self.large("sum", f"{self(variable)}={self.script(lower)}", self.script(upper))
-        return f"{operator} {self.at_least(PRODUCT, term)}"
+        body, letter = self._bound(term, variable)
+        return f"{self.large('sum', f'{letter}={self.script(lower)}', self.script(upper))} {body}"
 
     def expectation(self, inner: Expr, variable: Symbol) -> str:
+        if is_call(inner, "abs") and self.letters.given is None:
+            return self.upright("E") + self(inner)
         return self.upright("E") + self.fenced("[", self._given_data(self.compact(inner)), "]")
 
     def derivative(self, inner: Expr, variable: Symbol, order: Expr) -> str:
-        return f"{self.d_by_d(self(variable))} " * int(order) + self.at_least(POWER, inner)
+        is_partial = self.letters.parameter in free(inner) - {variable}
+        operand = self(inner) if isinstance(inner, Integral) else self.at_least(POWER, inner)
+        return f"{self.d_by_d(self(variable), is_partial)} " * int(order) + operand
 
     def primes(self, count: int) -> str:
         return "'" * count
 
-    def d_by_d(self, variable: str) -> str:
-        return f"d/d{variable}"
+    def d_by_d(self, variable: str, is_partial: bool) -> str:
+        return f"∂/∂{variable}" if is_partial else f"d/d{variable}"
 
-    def limit_at_zero(self, inner: Expr, variable: Symbol) -> str:
-        operator = self.subscript(self.upright("lim"), f"{self(variable)}{self.signs['to']}0")
+    def limit(self, inner: Expr, variable: Symbol, end: Expr) -> str:
+        operator = self.subscript(self.upright("lim"), f"{self(variable)}{self.signs['to']}{self.script(end)}")
         return f"{operator} {self.at_least(PRODUCT, inner)}"
 
     def density(self, point: Expr) -> str:
-        return self.letter(self.letters.density) + self.brackets(self._given_data(self(point)))
+        return self.letter(self.letters.density) + self.brackets(self._given_data(self.compact(point)))
+
+    def density_slope(self, point: Expr) -> str:
+        return self.letter(self.letters.density) + self.primes(1) + self.brackets(self._given_data(self.compact(point)))
+
+    def probability(self, indicator: Expr, variable: Symbol) -> str:
+        return "P" + self.brackets(self._given_data(self.event(indicator)))
+
+    def variance(self, square: Expr, variable: Symbol) -> str:
+        return self.upright("Var") + self.brackets(self._given_data(self(square.base.args[0])))
+
+    def mode(self) -> str:
+        body, letter = self._bound(Density(self.letters.parameter), self.letters.parameter)
+        return f"{self.subscript(self.upright('argmax'), letter)} {body}"
+
+    def hypothesis(self, trait: Expr) -> str:
+        return self.letter(self.letters.density) + self.word(f" is {trait.name}")
 
     def cdf(self, point: Expr) -> str:
-        return self.letter(self.letters.cdf) + self.brackets(self._given_data(self(point)))
+        return self.letter(self.letters.cdf) + self.brackets(self._given_data(self.compact(point)))
 
     def prior_density(self, point: Expr) -> str:
         return self.applied(self.letter(self.letters.density), point)
@@ -232,6 +280,10 @@ class DisplayPrinter(Printer):
 
     def law(self, law: Law) -> str:
         """Arguments are named wherever a family has more than one convention."""
+        if law.components:
+            return " + ".join(
+                self.join([self.at_least(PRODUCT, weight), self.law(each)]) for weight, each in law.components
+            )
         parameters = FAMILIES[law.family or ""].parameters
         is_named = any(p.spellings or p.must_be_named for p in parameters) or law.family in _NEEDS_NAMES
         items = [(self.word(f"{name} ") if is_named else "") + self(value) for name, value in law.arguments]
@@ -259,6 +311,12 @@ class DisplayPrinter(Printer):
             if isinstance(statement.value, Root):
                 return self(statement.value.args[0])
             return " ".join((self(self.letters.estimate), *self.estimate(statement.value)))
+        if isinstance(statement, Given) and isinstance(root := statement.rhs, Root) and root.args[0].op == "=":
+            equation = substitute(root.args[0], {root.args[1]: statement.lhs})
+            return self(statement.lhs) + self.word(" for the solution of ") + self(equation)
+        if isinstance(statement, Turns):
+            kind = "minimum" if statement.is_minimum else "maximum"
+            return self.letter(self.letters.risk) + self.word(f" has a local {kind} at ") + self(statement.value)
         if isinstance(statement, Distributed):
             law = statement.law
             if not law.family:
@@ -298,6 +356,9 @@ class DisplayPrinter(Printer):
     def conclusion(self, conclusion: Conclusion) -> list[str]:
         """Each case as a statement, a lone case followed by its decimal value."""
         texts = [self.statement(step) for step in conclusion.cases]
+        for k, step in enumerate(conclusion.cases if len(texts) > 1 else ()):
+            if isinstance(getattr(step.statement, "value", None), Root):
+                texts[k] = self(self.letters.estimate) + self.word(" solves ") + texts[k]
         if conclusion.decimal and isinstance(link := conclusion.decimal.statement, Relation):
             texts[0] += f" {self.relation(link)} {self(link.rhs)}"
         return texts

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 
 from ..refusal import Refusal
@@ -25,20 +26,22 @@ def write_whole(path: Path, content: bytes) -> None:
         raise Refusal("bad-input", f"cannot write {path}: {(error.strerror or 'error').lower()}.") from None
 
 
-def write_pdf(path: Path, latex: str) -> None:
+def write_pdf(path: Path, latex: str, figures: Mapping[str, bytes]) -> None:
     """Compile with the user's TeX. Where that cannot be done, the LaTeX is saved instead and the refusal says where."""
     engine = next(filter(None, map(shutil.which, _ENGINES)), None)
     failure = "no TeX was found (install TeX Live, MiKTeX or MacTeX to make PDFs)"
     if engine is not None:
         with tempfile.TemporaryDirectory() as folder:
-            (Path(folder) / "derivation.tex").write_text(latex, encoding="utf-8")
+            for name, content in {**figures, "derivation.tex": latex.encode()}.items():
+                (Path(folder) / name).write_bytes(content)
             failure = _compile(engine, folder)
             if not failure:
                 return write_whole(path, (Path(folder) / "derivation.pdf").read_bytes())
-    source, content = path.with_suffix(".tex"), latex.encode()
-    while source.exists() and source.read_bytes() != content:  # the user may have edited it
+    source = path.with_suffix(".tex")
+    while source.exists() and source.read_bytes() != latex.encode():  # the user may have edited it
         source = source.with_stem(source.stem + "-new")
-    write_whole(source, content)
+    for name, content in {**figures, source.name: latex.encode()}.items():
+        write_whole(path.with_name(name), content)
     raise Refusal("unsolved", f"cannot make {path}: {failure}. The LaTeX is in {source}.")
 
 

@@ -1,9 +1,11 @@
 """A proof as a LaTeX document, or as a fragment that needs only amsmath and amssymb."""
 
 import unicodedata
+from collections.abc import Mapping
 
 from ..notation.printer import GREEK
 from ..proof.record import Proof
+from .captions import caption
 from .summary import Verdicts, check_summary
 from .typeset import Typesetter
 
@@ -14,6 +16,14 @@ _PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage{amsmath,amssymb,amsthm}
 \begin{document}
 """
+_FIGURE = r"""
+\begin{center}
+\begin{minipage}{0.85\linewidth}
+\includegraphics[width=\linewidth]{%s}
+
+\small %s
+\end{minipage}
+\end{center}"""
 _ESCAPES = {
     **{character: "\\" + character for character in "%&#_${}"},
     **{"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}", "<": r"\textless{}", ">": r"\textgreater{}"},
@@ -49,7 +59,7 @@ class _Latex(Typesetter):
         return escape(text)
 
     def heading(self, title: str) -> str:
-        return f"\n\\paragraph{{{title}.}}"
+        return f"\n\\paragraph{{{escape(title.removesuffix('.'))}.}}"
 
     def display(self, lines: list[str]) -> str:
         if len(lines) == 1 and not _is_aligned(lines[0]):
@@ -62,7 +72,15 @@ class _Latex(Typesetter):
     def table(self, rows: list[list[str]]) -> str:
         header, *body = (" & ".join(row) + r" \\" for row in rows)
         return "\n".join(
-            [r"\begin{center}", r"\begin{tabular}{rlr}", header, r"\hline", *body, r"\end{tabular}", r"\end{center}"]
+            [
+                r"\begin{center}",
+                r"\begin{tabular}{rlr}",
+                header,
+                r"\hline\noalign{\smallskip}",
+                *body,
+                r"\end{tabular}",
+                r"\end{center}",
+            ]
         )
 
 
@@ -70,18 +88,24 @@ def _is_aligned(line: str) -> bool:
     return "&" in line.partition(r"\begin{cases}")[0]
 
 
-def latex_document(proof: Proof, verdicts: Verdicts | None, is_fragment: bool) -> str:
+def latex_document(proof: Proof, verdicts: Verdicts | None, is_fragment: bool, figures: Mapping[str, str]) -> str:
+    """`figures` maps each figure to the name of its file."""
     typesetter = _Latex(proof, _ROOM_FRAGMENT if is_fragment else _ROOM_STANDALONE)
     lines = [
         r"\begingroup\sloppy\emergencystretch=10em\allowdisplaybreaks",
         rf"\section*{{{typesetter.prose(proof.title, may_display=False)}}}",
         "",
         *typesetter.blocks(proof.body),
-        typesetter.heading("Result"),
+        *[typesetter.heading("Result")] * bool(proof.result),
         *typesetter.blocks(proof.result),
+        *(
+            _FIGURE % (file, typesetter.prose(caption(proof, name), may_display=False))
+            for name, file in figures.items()
+        ),
         "",
-        rf"\medskip\noindent{{\footnotesize {escape(check_summary(proof, verdicts))}\par}}",
+        rf"\medskip\noindent{{\footnotesize {typesetter.prose(check_summary(proof, verdicts))}\par}}",
         r"\endgroup",
     ]
     body = "\n".join(lines) + "\n"
-    return body if is_fragment else f"{_PREAMBLE}\n{body}\n\\end{{document}}\n"
+    preamble = _PREAMBLE.replace("amsthm}", "amsthm,graphicx}") if figures else _PREAMBLE
+    return body if is_fragment else f"{preamble}\n{body}\n\\end{{document}}\n"

@@ -111,19 +111,20 @@ class LatexPrinter(DisplayPrinter):
     def compact(self, expr: Expr) -> str:
         return self(expr) if self.style.is_inline or self.style.is_flat else LatexPrinter(self.letters, _INLINE)(expr)
 
-    def d_by_d(self, variable: str) -> str:
-        return rf"\frac{{\mathrm{{d}}}}{{\mathrm{{d}}{variable}}}"
+    def d_by_d(self, variable: str, is_partial: bool) -> str:
+        d = r"\partial " if is_partial else r"\mathrm{d}"
+        return rf"\frac{{{d.strip()}}}{{{d}{variable}}}"
 
     def join(self, factors: list[str]) -> str:
         text = factors[0]
         for before, factor in pairwise(factors):
-            if factor[0].isdigit() or (factor.startswith(r"\frac") and not before.startswith(r"\frac{\mathrm{d}}")):
+            if factor[0].isdigit() or re.match(r"\\frac(?!\{\\(mathrm\{d|partial))", factor):
                 text += r" \cdot "
             else:
                 is_spaced = (
                     before.startswith(r"\frac")
                     or (before[-1] in ")!" and factor[0] != "(")
-                    or (not before.isdigit() and re.match(r"[pfF]\(", factor))
+                    or (not before.isdigit() and re.match(r"[pfFP]\W", factor))
                     or before.startswith(r"\sqrt")
                 )
                 text += (

@@ -68,11 +68,12 @@ def text_width(text: str) -> float:
     return sum(0.33 if c in " iljtfr.,'" else 0.78 if c.isupper() or c in "mw" else 0.52 for c in text)
 
 
-def broken(latex: str, room: float) -> list[str]:
+def broken(latex: str, room: float, in_brackets: bool) -> list[str]:
     """The formula as lines that fit if it can, broken before signs that are outside all groups."""
     chunks, depth, previous = [""], 0, ""
     for token in _TOKEN.findall(latex):
         depth += (token in ("{", r"\left", r"\begin")) - (token in ("}", r"\right", r"\end"))
+        depth += 0 if in_brackets else (token in ("(", "[")) - (token in (")", "]"))
         is_break = (token in ("+", "-", r"\cdot", "=") and previous == " ") or token in (
             "/",
             r"\,",

@@ -1,8 +1,10 @@
 """A proof as Markdown with LaTeX mathematics, for files and for Jupyter."""
 
 import re
+from collections.abc import Mapping
 
 from ..proof.record import Proof
+from .captions import caption
 from .summary import Verdicts, check_summary
 from .typeset import Typesetter
 
@@ -19,7 +21,7 @@ class _Markdown(Typesetter):
         return escape(text)
 
     def heading(self, title: str) -> str:
-        return f"### {title}"
+        return f"### {escape(title)}"
 
     def display(self, lines: list[str]) -> str:
         if len(lines) > 1 or "&" in lines[0].partition(r"\begin{cases}")[0]:
@@ -31,13 +33,16 @@ class _Markdown(Typesetter):
         return "\n".join([header, "|--:|:--|--:|", *body])
 
 
-def markdown_document(proof: Proof, verdicts: Verdicts | None) -> str:
+def markdown_document(proof: Proof, verdicts: Verdicts | None, figures: Mapping[str, str]) -> str:
+    """`figures` maps each figure to the address of its image."""
     typesetter = _Markdown(proof, _ROOM)
     paragraphs = [
         f"## {typesetter.prose(proof.title, may_display=False)}",
         *typesetter.blocks(proof.body),
-        typesetter.heading("Result"),
+        *[typesetter.heading("Result")] * bool(proof.result),
         *typesetter.blocks(proof.result),
-        f"*{escape(check_summary(proof, verdicts))}*",
+        *(f"![{name}]({file})\n\n{typesetter.prose(caption(proof, name))}" for name, file in figures.items()),
+        "---",
+        typesetter.prose(check_summary(proof, verdicts)),
     ]
     return "\n\n".join(paragraph.strip("\n") for paragraph in paragraphs) + "\n"

@@ -67,6 +67,8 @@ class Exporter:
     def _plain(self, expr: Expr) -> Any:
         if expr.is_Float:
             return sp.Float(expr, self.proof.problem.digits)
+        if isinstance(expr, nodes.Mode):
+            return sp.Symbol(f"mode_{self.law.variable}")
         if not expr.args:
             return sp.nan if isinstance(expr, nodes.NoValue) else expr
         if isinstance(expr, nodes.OverSample):
@@ -93,6 +95,18 @@ class Exporter:
                 return self._over_support(args[0])
             case nodes.Cdf():
                 return self._over_support(sp.S.One, args[0])
+            case nodes.Weight():
+                return sp.Function(args[0].name)(args[1])
+            case nodes.Hypothesis():
+                return sp.Symbol(args[0].name)
+            case nodes.DensitySlope():
+                return (
+                    self._plain(nodes.Density(self.law.variable))
+                    .diff(self.law.variable)
+                    .subs(self.law.variable, args[0])
+                )
+            case nodes.Density() if self.law.arbitrary:
+                return sp.Function(self.law.arbitrary.letter)(args[0])
             case nodes.Density():
                 return self(self.law.density).subs(self.law.variable, args[0])
             case nodes.Risk():

@@ -52,9 +52,10 @@ class _Report:
 
     def formula(self, cases: tuple[tuple[Expr, tuple[Expr, ...]], ...]) -> str | None:
         """None unless every case has a closed form."""
+        unevaluated = () if self.proof.problem.is_general else (Expectation,)
         cases = tuple((self.proof.spelt_out(value), conditions) for value, conditions in cases)
         if not cases or any(
-            contains(v, (Root, Expectation, Accumulation, Cdf, Interval, Ties)) or v.is_Float for v, _ in cases
+            contains(v, (Root, Accumulation, Cdf, Interval, Ties, *unevaluated)) or v.is_Float for v, _ in cases
         ):
             return None
         if len(cases) == 1:
@@ -107,7 +108,8 @@ def report(proof: Proof, verdicts: Verdicts | None) -> dict[str, Any]:
         "statistics": statistics,
         "names": {s.name: writer.written(v) for s, v in proof.definitions.items() if s not in proof.statistics},
         "conditions": [writer.written(substitute(proof.spelt_out(c), proof.statistics)) for c in conditions],
-        "results": {"posterior": writer.posterior()} | ({"estimator": writer.estimator(estimate)} if estimate else {}),
+        "results": ({"posterior": writer.posterior()} if proof.result else {})
+        | ({"estimator": writer.estimator(estimate)} if estimate else {}),
         "claims": {},
         "steps": [writer.step(step, verdicts and verdicts[step]) for step in proof.steps],  # type: ignore[arg-type]
         "verdict": "unchecked" if verdicts is None else overall(list(verdicts.values())),

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from ..proof.record import Proof, Step, Verdict
+from ..proof.record import Proof, Step, Text, Verdict
+from ..proof.writer import text
 
 Verdicts = Mapping[Step, Verdict]
 
@@ -11,34 +12,29 @@ def _count(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
 
 
-def check_summary(proof: Proof, verdicts: Verdicts | None) -> str:
+def _rounded(value: str) -> str:
+    return (
+        value
+        if len(value) < 40 or not value[-1].isdigit() or " " in value
+        else f"{value[:36]}...{''.join(value.partition('e')[1:])}"
+    )
+
+
+def check_summary(proof: Proof, verdicts: Verdicts | None) -> Text:
+    """Definitions, and equations being solved, assert nothing and are not counted."""
     if verdicts is None:
-        return "Checking was turned off, so no step is verified."
-    verified = [verdict for verdict in verdicts.values() if verdict.outcome == "verified"]
-    faults = [(n, v) for n, v in enumerate(verdicts.values(), 1) if v.outcome in ("refuted", "unchecked")]
-    given = len(verdicts) - len(verified) - len(faults)
-    sentences = ["Nothing was verified."]
-    if verified:
-        least, most = min(v.points for v in verified), max(v.points for v in verified)
-        points = _count(most, "point") if least == most else f"{least} to {most} points"
-        share = (
-            f"{len(verified)} of {len(verified) + len(faults)} steps"
-            if faults
-            else f"All {len(verified)} steps"
-            if len(verified) > 1
-            else "The one step"
+        return ("Checking was turned off, so no step is verified.",)
+    points = [verdict.points for verdict in verdicts.values() if verdict.outcome == "verified"]
+    faults = {step: verdict for step, verdict in verdicts.items() if verdict.outcome in ("refuted", "unchecked")}
+    summary: Text = ("Nothing was verified.",)
+    if points:
+        where = _count(points[0], "point") if len(set(points)) == 1 else f"{min(points)} to {max(points)} points"
+        steps = f"{len(points)} of {len(points) + len(faults)} steps" if faults else f"all {len(points)} steps"
+        steps, each = ("the one step", "") if len(points) == 1 and not faults else (steps, " each")
+        summary = (f"A numerical check verified {steps} to {proof.problem.digits} digits, at {where}{each}.",)
+    for step, verdict in faults.items():
+        at = ", ".join(f"{name} = {_rounded(value)}" for name, value in verdict.counterexample.items())
+        summary = text(
+            "{} The step {} is {}: {}.", summary, step, verdict.outcome, verdict.note + f" (at {at})" * bool(at)
         )
-        verb = "were" if len(verified) > 1 or faults else "was"
-        sentences = [f"{share} {verb} verified numerically to {proof.problem.digits} digits, at {points} each."]
-    if given:
-        others = (
-            f"other {given} are definitions or equations" if given > 1 else "other one is a definition or an equation"
-        )
-        sentences.append(f"The {others} being solved.")
-    for number, verdict in faults:
-        at = ", ".join(f"{name} = {value}" for name, value in verdict.counterexample.items())
-        rule = proof.steps[number - 1].rule
-        sentences.append(
-            f"Step {number} ({rule}) is {verdict.outcome}: {verdict.note}" + (f" (at {at})." if at else ".")
-        )
-    return " ".join(sentences)
+    return summary

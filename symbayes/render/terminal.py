@@ -83,7 +83,7 @@ class _Terminal:
     def blocks(self, blocks: tuple[Block, ...]) -> Iterator[str]:
         for block in blocks:
             if isinstance(block, Heading):
-                yield from ("", self.styled(block.title, "1"))
+                yield from ("", self.styled(self.words((block.title,)), "1"))
             elif isinstance(block, Prose):
                 yield from self.wrapped(self.words(block.text))
             elif isinstance(block, LossFormula):
@@ -114,7 +114,7 @@ class _Terminal:
     def _conclusion(self, conclusion: Conclusion) -> Iterator[str]:
         formulas = self.math.conclusion(conclusion)
         for step, formula in zip(conclusion.cases, formulas, strict=True):
-            where = "   if " + " and ".join(map(self.math, with_ranges(step.conditions))) if step.conditions else ""
+            where = "   if " + " and ".join(map(self.math, with_ranges(step.conditions))) if len(formulas) > 1 else ""
             mark = self.mark(step, *filter(None, [conclusion.decimal]))
             yield f"  {mark} {self.styled(_padded(formula, max(map(_width, formulas))), '1')}{where}"
 
@@ -122,8 +122,8 @@ class _Terminal:
         rows = [(self.math(self.proof.problem.estimate), "kind", table.height)]
         rows += [(self.math(c.estimate), c.kind, self.math(c.expected_loss)) for c in table.candidates]
         widths = [max(_width(row[k]) for row in rows) for k in range(3)]
-        for row in rows:
-            yield "    " + "   ".join(map(_padded, row, widths)).rstrip()
+        for row, steps in zip(rows, [(), *(c.steps for c in table.candidates)], strict=True):
+            yield f"  {self.mark(*steps)} " + "   ".join(map(_padded, row, widths)).rstrip()
 
     def all_digits(self) -> list[str]:
         """The estimate to all the digits asked for, where the result above had to round it."""
@@ -145,12 +145,11 @@ def terminal_text(proof: Proof, verdicts: Verdicts | None, columns: int = 100, h
         terminal.styled(title, "1"),
         "═" * min(_width(title), columns),
         *terminal.blocks(proof.body),
-        "",
-        terminal.styled("Result", "1;4") if has_colour else "Result\n──────",
+        *["", terminal.styled("Result", "1;4") if has_colour else "Result\n──────"] * bool(proof.result),
         *terminal.blocks(proof.result),
         *([f"To {proof.problem.digits} digits:", *digits] if digits else []),
         "",
-        *terminal.wrapped(_verdict_line(terminal) + check_summary(proof, verdicts)),
+        *terminal.wrapped(_verdict_line(terminal) + terminal.words(check_summary(proof, verdicts))),
     ]
     return "\n".join(lines).replace(_TIE, " ") + "\n"
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from sympy import Expr
 
+from ..model.laws import Law
 from ..proof.record import Block, CandidateTable, Chain, Conclusion, Heading, LossFormula, Proof, Prose, Text
 from ..proof.statements import Minimises
 from ..proof.writer import with_ranges
@@ -15,6 +16,7 @@ from .display import Row
 from .latex_math import LatexPrinter, Style
 from .latex_width import broken, text_width, width
 
+_WORDS = re.compile(r"\\text\{( [a-z ]+)\}")
 _TOO_TALL_FOR_TEXT = re.compile(r"\\begin|\\frac(?!\{\\mathrm\{d\})")
 
 
@@ -69,7 +71,9 @@ class Typesetter:
                 continue
             latex = self.inline.piece(item)
             if not may_display or (width(latex) < self.room * 0.6 and not _TOO_TALL_FOR_TEXT.search(latex)):
-                pieces.append(f"${latex}$")
+                # Words between formulas become text, so that a line can break among them.
+                runs = _WORDS.split(latex) if not isinstance(item, Law) else [latex]
+                pieces += [run if k % 2 else f"${run.strip()}$" * bool(run.strip()) for k, run in enumerate(runs)]
                 continue
             after = texts[index + 1] if index + 1 < len(texts) and isinstance(texts[index + 1], str) else ""
             mark = after[:1] if after[:1] in (".", ",", ":") else ""
@@ -79,8 +83,8 @@ class Typesetter:
         return re.sub(r" *\n *", "\n", "".join(pieces)).strip(" \n")
 
     def _lines(self, natural: str, flat: str, room: float) -> list[str]:
-        lines = [natural] if width(natural) <= room else broken(natural, room - 3)
-        return lines if all(width(line) <= room for line in lines) else broken(flat, room - 3)
+        lines = [natural] if width(natural) <= room else broken(natural, room - 3, in_brackets=False)
+        return lines if all(width(line) <= room for line in lines) else broken(flat, room - 3, in_brackets=True)
 
     def _formula(self, natural: str, flat: str, mark: str) -> str:
         lines = self._lines(natural, flat, self.room - 1)
@@ -125,8 +129,7 @@ class Typesetter:
         return (None if has_column else self.reason_apart(reason)) or rf" && \text{{{reason}}}"
 
     def _conclusion(self, conclusion: Conclusion) -> str:
-        first = conclusion.cases[0]
-        if len(conclusion.cases) == 1 and not first.conditions:
+        if len(conclusion.cases) == 1:
             return self._formula(self.math.conclusion(conclusion)[0], self.flat.conclusion(conclusion)[0], ".")
         values: list[Expr] = [
             step.statement.value for step in conclusion.cases if isinstance(step.statement, Minimises)
@@ -142,11 +145,12 @@ class Typesetter:
         marks = [","] * (len(values) - 1) + ["."]
         rows = [(value, condition + mark) for value, condition, mark in zip(shown, conditions, marks, strict=True)]
         whole = f"{self.math(self.proof.problem.estimate)} = {self.math.by_cases(rows)}"
-        if len(rows) > 1 and width(whole) <= self.room - 1:
+        if width(whole) <= self.room - 1:
             return self.display([whole])
         lines = []
-        for step, condition, mark in zip(conclusion.cases, conditions, marks, strict=True):
-            parts = self._lines(self.math.statement(step), self.flat.statement(step), self.room - 1)
+        forms = zip(self.math.conclusion(conclusion), self.flat.conclusion(conclusion), strict=True)
+        for (natural, flat), condition, mark in zip(forms, conditions, marks, strict=True):
+            parts = self._lines(natural, flat, self.room - 1)
             if width(parts[-1]) + width(condition) + 2 <= self.room:
                 parts[-1] += rf" \quad {condition}{mark}"
             else:
@@ -156,7 +160,7 @@ class Typesetter:
                     else [condition + mark]
                 )
             lines += _hanging(parts)
-        return self.display(lines if len(lines) > 1 else [lines[0][1:]])
+        return self.display(lines)
 
     def _candidates(self, table: CandidateTable) -> str:
         header = [f"${self.inline(self.proof.problem.estimate)}$", "kind", table.height]

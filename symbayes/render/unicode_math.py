@@ -68,7 +68,7 @@ class UnicodePrinter(DisplayPrinter):
             is_tight = is_plain and (
                 factor[0] == "(" or (_ONE_UNIT.fullmatch(factor.rstrip("²³")) and not factor[0].isdigit())
             )
-            needs_dot = factor[0].isdigit() or "/" in re.sub(r"\([^()]*\)", "", before)
+            needs_dot = factor[0].isdigit()
             text += ("" if is_tight else " · " if needs_dot else " ") + factor
         return text
 

@@ -8,19 +8,25 @@ from sympy import Expr
 
 from ..notation.functions import ungroup
 from ..notation.nodes import Compare, Expectation, Risk, free
-from ..numeric.context import NumericError, decimal
+from ..numeric.context import NumericError, OutOfTime, decimal, time_limit
 from ..proof.record import Chain, Proof, Step, Verdict, steps_in
-from ..proof.statements import Distributed, Equivalent, Given, Minimises, Relation
+from ..proof.statements import Distributed, Equivalent, Given, Minimises, Relation, Turns
 from .meanings import Fails, NoEvidence, Trial, check_distributed, check_equivalent, check_relation
-from .minimum import check_minimum
+from .minimum import check_minimum, check_turns
 from .points import Point, Sampler
 
 POINTS = 3
-_MOST_POINTS = 12
+_POINTS_FOR_A_THEOREM, _POINTS_FOR_A_BOUND = 4, 8
+_MOST_POINTS = 16
 _EXTRA_DIGITS = 6
 
 
 def check(proof: Proof) -> dict[Step, Verdict]:
+    with time_limit(proof.problem.seconds):
+        return _check(proof)
+
+
+def _check(proof: Proof) -> dict[Step, Verdict]:
     checker = Checker(proof)
     verdicts: dict[Step, Verdict] = {}
     for block in (*proof.body, *proof.result):
@@ -53,6 +59,12 @@ class Checker:
         self._sampler = Sampler(problem, definitions, proof.conditions, next(laws, None), self._digits)
 
     def judge(self, step: Step) -> Verdict:
+        try:
+            return self._judge(step)
+        except OutOfTime as error:
+            return Verdict("unchecked", note=str(error))
+
+    def _judge(self, step: Step) -> Verdict:
         statement = step.statement
         if isinstance(statement, Given):
             if statement in self._defining or self._defines_the_risk(statement):
@@ -62,9 +74,9 @@ class Checker:
                 return Verdict("given") if is_solved else Verdict("refuted", note="no step arrived at this equation")
         loose = {self.problem.parameter, self.problem.estimate}
         on_point = tuple(condition for condition in step.conditions if not free(condition) & loose)
-        wanted, passed = 1 if self._sampler.is_fixed(step.at_data) else POINTS, 0
+        wanted, passed = self._points_for(step), 0
         for point in islice(self._sampler.points(on_point, step.at_data), _MOST_POINTS):
-            verdict = self._judge_at(step, point, POINTS // wanted)
+            verdict = self._judge_at(step, point, max(1, POINTS // wanted))
             if verdict is not None and verdict.outcome != "verified":
                 return verdict
             passed += verdict is not None
@@ -73,6 +85,15 @@ class Checker:
         if not passed:
             return Verdict("unchecked", note="no point was found that meets its conditions and tests it")
         return Verdict("verified", self.problem.digits, passed)
+
+    def _points_for(self, step: Step) -> int:
+        """An identity that fails, fails almost everywhere. An inequality among constants can fail in a corner."""
+        statement = step.statement
+        if self._sampler.is_fixed(step.at_data):
+            return 1
+        if isinstance(statement, Relation) and statement.op[0] in "<>" and not self.problem.wants_estimator:
+            return _POINTS_FOR_A_BOUND
+        return _POINTS_FOR_A_THEOREM if self.problem.prior.arbitrary else POINTS
 
     def _defines_the_risk(self, statement: Given) -> bool:
         problem, rhs = self.problem, ungroup(statement.rhs)
@@ -107,6 +128,8 @@ class Checker:
         statement = step.statement
         if isinstance(statement, Minimises):
             check_minimum(statement, trial, self.problem.loss.vanishing is not None)
+        elif isinstance(statement, Turns):
+            check_turns(statement, trial, self.problem.loss.vanishing is not None)
         elif isinstance(statement, Distributed):
             check_distributed(statement.law, trial)
         elif isinstance(statement, Equivalent):

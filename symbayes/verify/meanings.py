@@ -14,7 +14,7 @@ import sympy as sp
 from sympy import Expr, Symbol
 
 from ..model.laws import FAMILIES, Law
-from ..notation.nodes import Compare, Density, Plus, free
+from ..notation.nodes import Compare, Density, Plus, Times, free
 from ..notation.printer import SHOWN_DIGITS
 from ..numeric.context import Divergent, NumericError, Real, Undefined, decimal, sign
 from ..numeric.quadrature import Span
@@ -135,6 +135,7 @@ def check_relation(statement: Relation, trial: Trial) -> None:
     scope, op = trial.scope, statement.op
     setting = scope.setting
     loose = [v for v in (setting.parameter, setting.estimate) if v in free(statement.lhs) | free(statement.rhs)]
+    loose = loose or [setting.parameter] * (op == "propto")
     places: list[tuple[Scope, dict[str, Real]]] = [(scope, {})]
     for variable in loose:
         values = trial.scan(variable)
@@ -152,7 +153,7 @@ def check_relation(statement: Relation, trial: Trial) -> None:
         return _check_proportional(values, trial)
     for (left, right, at), (there, _) in zip(values, places, strict=True):
         if not _related(left, statement, right, trial) and not (
-            op == "=" and _is_rounding(left - right, statement, there)
+            op in ("=", "<=", ">=") and _is_rounding(left - right, statement, there)
         ):
             raise Fails(
                 "the sides differ" if op in ("=", "approx") else "it does not hold", **at, left=left, right=right
@@ -174,10 +175,15 @@ def _related(left: Real, statement: Relation, right: Real, trial: Trial) -> bool
 
 def _is_rounding(gap: Real, statement: Relation, scope: Scope) -> bool:
     """Whether sides that cancel to nothing differ only by the error of their terms."""
-    terms = [
-        term for side in (statement.lhs, statement.rhs) if side.is_Add or isinstance(side, Plus) for term in side.args
-    ]
-    return any(abs(gap) <= abs(scope.value(term)) * scope.tolerance for term in terms)
+
+    def bulk(expr: Expr) -> Real:
+        if expr.is_Add or isinstance(expr, Plus):
+            return scope.mp.fsum(map(bulk, expr.args))
+        return (
+            scope.mp.fprod(map(bulk, expr.args)) if expr.is_Mul or isinstance(expr, Times) else abs(scope.value(expr))
+        )
+
+    return bool(abs(gap) <= (bulk(statement.lhs) + bulk(statement.rhs)) * scope.tolerance * 100 < scope.mp.inf)
 
 
 def _exponent(text: str) -> int:

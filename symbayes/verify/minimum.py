@@ -7,7 +7,7 @@ from ..numeric.context import Divergent, NotConverged, Real, Undefined
 from ..numeric.landscape import Landscape, Place
 from ..numeric.quadrature import Span
 from ..numeric.search import FEW_LEVELS, residual
-from ..proof.statements import Minimises
+from ..proof.statements import Minimises, Turns
 from .meanings import REACHES, Fails, Trial, changes_sign
 
 
@@ -43,6 +43,17 @@ def check_minimum(statement: Minimises, trial: Trial, of_density: bool) -> None:
             raise Fails("the estimates are not equally good", estimate=place.inside, rival=lowest[0].inside)
 
 
+def check_turns(statement: Turns, trial: Trial, of_density: bool) -> None:
+    landscape, x = (
+        Landscape(trial.scope, trial.scope.mp.ninf, trial.scope.mp.inf, of_density),
+        trial.scope.value(statement.value),
+    )
+    for side in (-1, 1):
+        slope = landscape.slope(x + side * trial.nudge(x))
+        if side * slope * (1 if statement.is_minimum else -1) <= 0:
+            raise Fails("the slope does not change sign that way here", estimate=x, slope=slope)
+
+
 def _place(item: Expr, trial: Trial) -> Place:
     scope = trial.scope
     if isinstance(item, Interval):
@@ -59,7 +70,11 @@ def _place(item: Expr, trial: Trial) -> Place:
 def _check_rises(landscape: Landscape, trial: Trial, x: Real, side: int, inside: Real | None, is_open: bool) -> None:
     """Just beyond x the expected loss must slope upwards, or have jumped up."""
     beyond = x + side * trial.nudge(x)
-    slope = side * landscape.slope(beyond)
+    try:
+        slope = side * landscape.slope(beyond)
+    except Divergent:  # infinite beside x: then it must be finite at x
+        trial.scope.bind(landscape.estimate, x).value(landscape.height_expr)
+        return
     if inside is not None:
         level = landscape.height(inside)
         if not trial.agree(landscape.height(x - side * trial.nudge(x)), level) or landscape.slope(

@@ -16,12 +16,17 @@ from sympy import Expr, Symbol
 from ..model.laws import Law
 from ..model.problem import Problem
 from ..notation.functions import substitute
+from ..notation.language import written
 from ..notation.nodes import (
     ZERO,
     Cases,
     Cdf,
     Converges,
+    Density,
+    Expectation,
+    Hypothesis,
     IsInteger,
+    Mode,
     OverSample,
     PriorDensity,
     SampleProduct,
@@ -32,10 +37,12 @@ from ..notation.nodes import (
 )
 from ..numeric.context import NumericError, Real, decimal
 from ..numeric.scope import Scope, Setting
+from .witnesses import witnesses
 
 _MAX_REPAIRS = 250
 _MAX_ROWS_MULTIPLIED = 60
 _MAX_ROWS_SUMMED = 2000
+_NEED_THE_POSTERIOR = (Converges, Cdf, Density, Expectation, Mode)
 _SIZES = (1, 3, 2, 5)
 
 
@@ -45,6 +52,7 @@ class Point:
     values: Mapping[Symbol, Fraction]
     rows: Mapping[Fraction, int] | None
     _scopes: dict[int, Scope] = field(default_factory=dict)
+    witness: str = ""  # what stands in for an arbitrary density
     roots: dict[int, list[Real]] = field(default_factory=dict)  # solutions met so far, by precision
 
     def scope(self, digits: int) -> Scope:
@@ -72,7 +80,7 @@ class Point:
             shown[observation.name] = ", ".join(
                 _short(row) for row, count in self.rows.items() for _ in range(min(count, 12))
             )
-        return shown
+        return shown | ({"density": self.witness} if self.witness else {})
 
 
 def _short(value: Fraction) -> str:
@@ -127,8 +135,7 @@ class Sampler:
             return replace(general, definitions=meanings)
         if not data.rows or len(data.rows) > _MAX_ROWS_SUMMED:
             meanings |= problem.summarised((*meanings.values(), *problem.assumptions))
-        weight = stated.density if stated.family else stated.density.args[-1]
-        return replace(general, definitions=meanings, weight=weight, support=(stated.lower, stated.upper))
+        return replace(general, definitions=meanings, weight=stated.weight, support=(stated.lower, stated.upper))
 
     def _unknowns(self, at_data: bool) -> list[Symbol]:
         problem = self.problem
@@ -138,7 +145,9 @@ class Sampler:
     def is_fixed(self, at_data: bool) -> bool:
         """Whether there is only one point to check at."""
         draws_rows = self.problem.likelihood is not None and not (at_data and self.problem.data)
-        return not draws_rows and not set(self._unknowns(at_data)) - {self.problem.loss.vanishing if at_data else None}
+        return not (draws_rows or self.problem.prior.arbitrary) and not set(self._unknowns(at_data)) - {
+            self.problem.loss.vanishing if at_data else None
+        }
 
     def points(self, conditions: tuple[Expr, ...], at_data: bool) -> Iterator[Point]:
         """Points already in use that meet the conditions, and then new ones."""
@@ -165,8 +174,10 @@ class Sampler:
         if problem.size in values:
             values[problem.size] = Fraction(_SIZES[index % len(_SIZES)])
         on_constants = tuple(c for c in conditions if not self._needs_data(c))
-        for _ in range(_MAX_REPAIRS):
-            point = Point(self._settings[at_data], dict(values), None)
+        stand_ins = self._stand_ins(conditions, at_data)
+        for _ in range(_MAX_REPAIRS if len(stand_ins) == 1 else _MAX_REPAIRS // 4):
+            setting, witness = stand_ins[index % len(stand_ins)]
+            point = Point(setting, dict(values), None, witness=witness)
             failing = point.violated(on_constants, self._digits)
             if failing is None:
                 point = self._with_rows(point, rng, at_data)
@@ -178,12 +189,28 @@ class Sampler:
             movable = [symbol for symbol in unknowns if symbol in self._symbols_of(failing)]
             if self._needs_data(failing) and problem.size in values:
                 movable.append(problem.size)
+            if len(stand_ins) > 1 and self._needs_data(failing) and (not movable or rng.random() < 0.2):
+                index += 1
             if not movable and (self.is_fixed(at_data) or not self._needs_data(failing)):
                 return None
             if movable and (not self._needs_data(failing) or rng.random() < 0.7):
                 symbol = rng.choice(movable)
                 values[symbol] = self._moved(point, failing, symbol, symbol in whole, rng)
         return None
+
+    def _stand_ins(self, conditions: tuple[Expr, ...], at_data: bool) -> list[tuple[Setting, str]]:
+        """The problem's setting; for an arbitrary density, one for each witness that meets the hypotheses."""
+        setting, prior = self._settings[at_data], self.problem.prior
+        if prior.arbitrary is None:
+            return [(setting, "")]
+        traits = prior.arbitrary.traits | {c.args[0].name for c in conditions if isinstance(c, Hypothesis)}
+        return [
+            (
+                replace(setting, weight=weight, traits=witness.traits),
+                f"{witness.name}, proportional to {written(weight)}",
+            )
+            for witness, weight in witnesses(prior, traits)
+        ]
 
     def _spelt_out(self, expr: Expr) -> Expr:
         while free(expr) & set(self._definitions):
@@ -193,13 +220,13 @@ class Sampler:
     def _symbols_of(self, condition: Expr) -> frozenset[Symbol]:
         return (
             frozenset(self.problem.constants)
-            if contains(condition, (Converges, Cdf))
+            if contains(self._spelt_out(condition), _NEED_THE_POSTERIOR)
             else free(self._spelt_out(condition))
         )
 
     def _needs_data(self, condition: Expr) -> bool:
         spelt = self._spelt_out(condition)
-        return contains(spelt, (OverSample, Converges, Cdf)) or self.problem.observation in free(spelt)
+        return contains(spelt, (OverSample, *_NEED_THE_POSTERIOR)) or self.problem.observation in free(spelt)
 
     def _moved(self, point: Point, failing: Expr, symbol: Symbol, is_whole: bool, rng: random.Random) -> Fraction:
         """A fresh value, or one at or past where the failing condition would turn if it were linear."""
@@ -231,7 +258,9 @@ class Sampler:
         """Observations that are possible for one value of the parameter. They need not be likely."""
         problem, law = self.problem, self.problem.likelihood
         if law is None or (at_data and problem.data):
-            return Point(point.setting, point.values, problem.data.rows if problem.data and law else None)
+            return (
+                Point(point.setting, point.values, problem.data.rows, witness=point.witness) if problem.data else point
+            )
         scope = point.scope(self._digits)
         try:
             with scope.working():

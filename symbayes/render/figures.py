@@ -1,0 +1,259 @@
+"""Figures of a problem in which everything has a value. Matplotlib is imported only with this module."""
+
+from __future__ import annotations
+
+import io
+import logging
+import math
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from sympy import Expr, Float
+
+from ..model.losses import NAMED_LOSSES
+from ..notation.nodes import Density, Interval, Ties, is_infinite
+from ..numeric.context import NumericError
+from ..numeric.landscape import Landscape
+from ..numeric.scope import Scope, Setting
+from ..proof.record import Proof
+from ..refusal import Refusal
+from .latex_math import LatexPrinter, Style
+
+_INK, _ACCENT, _MUTED, _FILL = "#1f3b73", "#c0392b", "#7f7f7f", "#cfdcf2"
+_STYLE = {
+    **{"font.family": "serif", "font.serif": ["cmr10"], "mathtext.fontset": "cm", "font.size": 11},
+    **{"axes.formatter.use_mathtext": True, "axes.spines.top": False, "axes.spines.right": False},
+    **{"legend.frameon": False, "svg.hashsalt": "symbayes", "pdf.fonttype": 42, "lines.linewidth": 1.6},
+}
+_NO_DATES: dict[str, dict[str, Any]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
+_DIGITS = 14
+
+
+def draw(proof: Proof, name: str) -> Figure:
+    if proof.setting is None:
+        raise Refusal(
+            "bad-input", "a figure needs a particular distribution, data, and a value for every symbol.", "figures"
+        )
+    with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
+        figure = Figure(figsize=(5.6, 3.3), layout="constrained")
+        artist = _Artist(proof, proof.setting, figure.add_subplot())
+        with artist.scope.working():
+            getattr(artist, name)()
+        figure.draw_without_rendering()  # ticks take their fonts now
+    return figure
+
+
+def encoded(figure: Figure, kind: str) -> bytes:
+    """The figure as png, svg or pdf, the same on every run."""
+    buffer = io.BytesIO()
+    logging.getLogger("fontTools.ttLib.tables._h_e_a_d").setLevel(logging.ERROR)  # it remarks on the fonts' old dates
+    with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
+        figure.savefig(buffer, format=kind, dpi=220, metadata=_NO_DATES[kind])
+    return buffer.getvalue()
+
+
+def _spaced(start: float, end: float, count: int) -> list[float]:
+    return [start + (end - start) * k / (count - 1) for k in range(count)]
+
+
+class _Artist:
+    def __init__(self, proof: Proof, setting: Setting, axes: Axes) -> None:
+        self.proof, self.problem, self.setting, self.axes = proof, proof.problem, setting, axes
+        self.scope = Scope(setting, {}, self.problem.data.rows if self.problem.data else None, _DIGITS)
+        self._printer = LatexPrinter(proof.letters, Style(is_inline=True, is_script=True))
+
+    def _label(self, expr: Expr) -> str:
+        return f"${self._printer(expr)}$"
+
+    def _value(self, expr: Expr, variable: Expr, x: float) -> float:
+        """Not a number, which leaves a gap in the curve, where there is no finite value."""
+        try:
+            value = float(self.scope.rough.bind(variable, self.scope.mp.mpf(x)).value(expr))
+        except NumericError:
+            return math.nan
+        return value if math.isfinite(value) else math.nan
+
+    def _density(self, x: float) -> float:
+        return self._value(Density(self.problem.parameter), self.problem.parameter, x)
+
+    def _range(self, *also: float) -> tuple[float, float]:
+        posterior = self.scope.posterior
+        far_low, low, high, far_high = map(float, posterior.quantiles((0.001, 0.1, 0.9, 0.999)))
+        start, end = (
+            min(max(far_low, 3 * low - 2 * high), *also, low),
+            max(min(far_high, 3 * high - 2 * low), *also, high),
+        )
+        margin = (end - start) * 0.08
+        return max(start - margin, float(posterior.lower)), min(end + margin, float(posterior.upper))
+
+    def _estimates(self) -> list[float]:
+        numbers = self.proof.estimate.numbers if self.proof.estimate else None
+        items = () if numbers is None else numbers.args if isinstance(numbers, Ties) else (numbers,)
+        ends = (
+            [end for end in item.args[:2] if not is_infinite(end)] if isinstance(item, Interval) else [item]
+            for item in items
+        )
+        return [sum(map(float, each)) / len(each) for each in ends if each]
+
+    def _curve(self, height: Any, start: float, end: float, **style: Any) -> list[float]:
+        if self.scope.posterior.is_discrete:
+            xs = [float(k) for k in range(math.ceil(start), math.floor(end) + 1)]
+            style = {**style, "linestyle": "none", "marker": "o", "markersize": 4}
+            self.axes.vlines(xs, 0, list(map(height, xs)), color=style["color"], linewidth=0.8)
+        else:
+            xs = _spaced(start, end, 400)
+        ys = list(map(height, xs))
+        self.axes.plot(xs, ys, **style)
+        return [y for y in ys if not math.isnan(y)]
+
+    def _finish_density(self, start: float, end: float, heights: list[float]) -> None:
+        tall = sorted(heights)[int(len(heights) * 0.97)]  # a pole must not flatten the rest
+        margin = 0.5 if self.scope.posterior.is_discrete else 0
+        self.axes.set(
+            xlim=(start - margin, end + margin),
+            ylim=(0, min(max(heights), 2.5 * tall) * 1.15),
+            xlabel=self._label(self.problem.parameter),
+        )
+
+    def _half_width(self) -> float:
+        half_width = self.problem.loss.half_width
+        if half_width is None or self.scope.posterior.is_discrete or self.problem.estimand != self.problem.parameter:
+            raise Refusal("bad-input", "this figure is for zero-one loss on a continuous parameter.", "figures")
+        is_vanishing = self.problem.loss.vanishing is not None
+        return float(self.scope.posterior.spread / 4 if is_vanishing else self.scope.value(half_width))
+
+    def _landscape(self, half_width: float | None = None) -> Landscape:
+        scope, problem = self.scope, self.problem
+        if half_width is not None:
+            loss = NAMED_LOSSES["zero_one"].loss(Float(half_width))(problem.parameter, problem.estimate)
+            scope = scope.with_setting(replace(self.setting, loss=loss))
+        return Landscape(scope, scope.mp.ninf, scope.mp.inf)
+
+    def _solutions(self, half_width: float) -> list[tuple[float, str]]:
+        """The turning points of the expected loss for this width, each best, local minimum or local maximum."""
+        landscape = self._landscape(half_width)
+        places = [
+            landscape.located(p, is_rough=True)
+            for p in landscape.places(_spaced(0.01, 0.99, 15), (3,))
+            if p.kind in ("minimum", "maximum", "kink")
+        ]
+        heights = [landscape.height(place.at, is_rough=True) for place in places]
+        pairs = [(p, h) for p, h in zip(places, heights, strict=True) if h < 1 - 1e-9]
+        least = min((height for _, height in pairs), default=0)
+        return [
+            (float(p.at), "best" if h - least < 1e-9 else "local maximum" if p.kind == "maximum" else "local minimum")
+            for p, h in pairs
+        ]
+
+    def posterior(self) -> None:
+        problem, estimates = self.problem, self._estimates() if self.problem.estimand == self.problem.parameter else []
+        start, end = self._range(*estimates)
+        if problem.likelihood is not None:
+            prior = problem.prior
+            setting = replace(self.setting, weight=prior.density, support=(prior.lower, prior.upper))
+            with suppress(NumericError):  # an improper prior has no density to draw
+                artist = _Artist(self.proof, setting, self.axes)
+                low, high = map(float, artist.scope.posterior.quantiles((0.05, 0.9)))
+                start, end = max(min(start, low), 3 * start - 2 * end), min(max(end, high), 3 * end - 2 * start)
+                artist._curve(artist._density, start, end, color=_MUTED, linestyle="--", label="prior")
+        heights = self._curve(
+            self._density, start, end, color=_INK, label="posterior" if problem.given else "distribution"
+        )
+        for index, x in enumerate(estimates):
+            self.axes.axvline(
+                x,
+                color=_ACCENT,
+                linewidth=1.2,
+                label=None if index else f"{self._label(problem.estimate)[:-1]} = {x:.4g}$",
+            )
+        self._finish_density(
+            start, end, heights + [y for line in self.axes.lines[:1] for y in line.get_ydata() if not math.isnan(y)]
+        )  # type: ignore[union-attr]
+        self.axes.set_ylabel("probability" if self.scope.posterior.is_discrete else "density")
+        self.axes.legend()
+
+    def window(self) -> None:
+        """The chord of length 2ε, the vertical from its midpoint, and the mass that the window holds."""
+        half, axes = self._half_width(), self.axes
+        solutions = self._solutions(half)
+        start, end = self._range(*(x + side * half for x, _ in solutions for side in (-1, 1)))
+        heights = self._curve(self._density, start, end, color=_INK)
+        for index, (x, kind) in enumerate(solutions, 1):
+            level, colour = max(self._density(x - half), self._density(x + half)), _ACCENT if kind == "best" else _MUTED
+            level = (
+                min(self._density(x - half), self._density(x + half))
+                if math.isnan(level) or level > max(heights)
+                else level
+            )
+            axes.plot([x - half, x + half], [level, level], color=colour, marker="o", markersize=3, linewidth=1.2)
+            axes.plot([x, x], [0, level], color=colour, linestyle="--", linewidth=1)
+            name = self._label(self.problem.estimate)[:-1] + (
+                f"_{index}$" if len(solutions) > 1 and "_" not in self._label(self.problem.estimate) else "$"
+            )
+            axes.annotate(name, (x, 0), xytext=(3, 5), textcoords="offset points", color=colour)
+            if kind == "best":
+                inside = _spaced(max(x - half, start), min(x + half, end), 100)
+                axes.fill_between(inside, list(map(self._density, inside)), color=_FILL, linewidth=0)
+                axes.annotate(
+                    r"$2\varepsilon$", (x, level), xytext=(0, 3), textcoords="offset points", ha="center", color=colour
+                )
+        self._finish_density(start, end, heights)
+        axes.set_ylabel(self._label(Density(self.problem.parameter)))
+
+    def loss(self) -> None:
+        problem, estimate = self.problem, self.proof.estimate
+        is_vanishing = problem.loss.vanishing is not None
+        landscape = self._landscape(self._half_width() if is_vanishing else None)
+        marks = [(x, "best") for x in self._estimates()]
+        if is_vanishing:
+            marks = self._solutions(self._half_width())
+        elif estimate:
+            points = ((float(c.estimate), c.kind) for c in estimate.candidates if c.estimate.is_Number)
+            marks += [
+                (x, kind)
+                for x, kind in points
+                if kind.startswith("local") and all(abs(x - best) > abs(x) * 1e-9 for best, _ in marks)
+            ]
+        values = [
+            self._value(problem.estimand, problem.parameter, x) for x in self.scope.posterior.quantiles((0.03, 0.97))
+        ]
+        start, end = min(values + [x for x, _ in marks]), max(values + [x for x, _ in marks])
+
+        def height(x: float) -> float:
+            try:
+                return float(landscape.height(self.scope.mp.mpf(x), is_rough=True))
+            except NumericError:
+                return math.nan
+
+        lowest = start / 1.3 if 0 < start < (end - start) * 0.1 else start - (end - start) * 0.1
+        xs = _spaced(lowest, end + (end - start) * 0.1, 90)
+        self.axes.plot(xs, list(map(height, xs)), color=_INK)
+        self._mark([(x, height(x), kind) for x, kind in marks], size=6)
+        self.axes.set(
+            xlabel=self._label(problem.estimate),
+            ylabel="expected loss" if landscape.is_finite else "excess expected loss",
+        )
+
+    def path(self) -> None:
+        """Every solution of the first-order condition, against the half-width."""
+        widest = max(self._half_width() * 1.3, float(self.scope.posterior.spread) * 0.4)
+        points = [(half, x, kind) for half in _spaced(widest / 60, widest, 60) for x, kind in self._solutions(half)]
+        self._mark(points, size=3)
+        self.axes.set(xlim=(0, widest * 1.02), xlabel=r"$\varepsilon$", ylabel=self._label(self.problem.estimate))
+
+    def _mark(self, points: list[tuple[float, float, str]], size: int) -> None:
+        for kind, colour, face in (
+            ("best", _ACCENT, _ACCENT),
+            ("local minimum", _INK, _INK),
+            ("local maximum", _MUTED, "white"),
+        ):
+            if chosen := [(x, y) for x, y, each in points if each == kind]:
+                label = "global minimum" if kind == "best" else kind
+                self.axes.plot(
+                    *zip(*chosen, strict=True), "o", color=colour, markerfacecolor=face, markersize=size, label=label
+                )
+        self.axes.legend()
