@@ -62,5 +62,5 @@ def test_quantile_and_mean(law):
         assert float(mean.estimator) == pytest.approx(frozen.mean(), rel=1e-12)
         assert mean.verdict == "verified"
     else:
-        with pytest.raises(sb.Refusal, match="infinite"):
+        with pytest.raises(sb.Refusal, match="not finite"):
             sb.derive(prior=prior)

@@ -93,9 +93,10 @@ def _product(expr: Expr, facts: Facts) -> Expr:
         factors = add_terms([*((b, e) for b, e in factors.items() if b is not sp.E), *_from_exponent(factors[sp.E])])
     factors = {base: e if e.is_Atom else min((e, expand(e)), key=size) for base, e in factors.items()}
     for base in [base for base in factors if base.is_Add and factors[base].is_Integer]:
-        if -base in factors and base in factors and not facts.is_positive(base):  # (a − b)/(b − a)
+        is_paired = -base in factors and not facts.is_positive(base)  # (a − b)/(b − a)
+        if base in factors and (is_paired or all(map(is_negative, base.args))):
             exponent = factors.pop(base)
-            coefficient, factors[-base] = coefficient * (-1) ** exponent, factors[-base] + exponent
+            coefficient, factors[-base] = coefficient * (-1) ** exponent, factors.get(-base, ZERO) + exponent
     factors = _as_quotients(factors, facts)
     if coefficient < 0:  # −(a − b) = b − a
         flip = next((b for b, e in factors.items() if b.is_Add and abs(e) == 1 and _reads_better_negated(b)), None)

@@ -108,12 +108,6 @@ def check_conditions(numbers: Numbers) -> None:
     for fact in work.data_facts:
         if numbers.holds(fact) is False:
             raise Refusal("impossible-data", f"no sample has these summaries: they need {explained(fact)}.", "data")
-    if (
-        numbers.is_complete
-        and not numbers.law.is_normalised
-        and numbers.holds(Converges(1 / numbers.law.density.args[0])) is False
-    ):
-        raise Refusal("improper-posterior", "the posterior does not have a finite integral for these data.")
     for assumption in problem.assumptions:
         if numbers.holds(assumption) is False:
             raise Refusal("invalid-parameter", f"the problem assumes {explained(assumption)}.", "assume")
@@ -123,4 +117,10 @@ def check_conditions(numbers: Numbers) -> None:
                 requirement.reason, f"{requirement.consequence}: that needs {explained(requirement.condition)}."
             )
     if problem.likelihood and any(numbers.holds(constraint) is False for constraint in numbers.law.constraints):
+        raise Refusal("improper-posterior", "the posterior does not have a finite integral for these data.")
+    if (
+        numbers.is_complete
+        and not numbers.law.is_normalised
+        and numbers.holds(Converges(1 / numbers.law.density.args[0])) is False
+    ):
         raise Refusal("improper-posterior", "the posterior does not have a finite integral for these data.")

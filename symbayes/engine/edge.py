@@ -5,7 +5,7 @@ from sympy import Expr, nan, zoo
 from ..algebra.piecewise import split
 from ..algebra.tidy import tidy
 from ..notation.functions import substitute, ungroup
-from ..notation.nodes import Expectation, Risk, between, is_infinite
+from ..notation.nodes import Compare, Expectation, Risk, between, is_infinite
 from ..proof.record import Step
 from ..proof.statements import Relation
 from ..proof.writer import listing, text
@@ -15,16 +15,29 @@ from .task import Task
 from .work import Case, Outcome
 
 
+def _diverges_elsewhere(task: Task, side: int, edge: Expr, failing: tuple[Expr, ...]) -> bool:
+    """Whether the loss of an estimate other than `edge` fails to be integrable at this end of the support."""
+    work, law = task.work, task.posterior.law
+    facts = work.facts.given(*failing, Compare(task.estimate, "!=", edge))
+    pieces = split(ungroup(work.problem.loss_formula), work.theta, law.lower, law.upper, facts)
+    if pieces is None:
+        return False
+    needs = finite_when(work, task.posterior, pieces.pieces[0 if side < 0 else -1].expr, (side,))
+    return needs is not None and facts.open_conditions(needs) is None
+
+
 def only_finite_estimate(task: Task, numbers: Numbers, failing: tuple[Expr, ...]) -> Outcome | None:
     """`failing` are the conditions under which the expected loss is infinite at every other estimate."""
     work, law = task.work, task.posterior.law
-    for end in (law.lower, law.upper):
+    for side, end in ((-1, law.lower), (1, law.upper)):
         edge = substitute(work.problem.estimand, {work.theta: end})
         if (
             is_infinite(end)
             or edge.has(nan, zoo)
             or not all(map(work.facts.decide, between(task.lower, edge, task.upper)))
         ):
+            continue
+        if not _diverges_elsewhere(task, side, edge, failing):
             continue
         loss = ungroup(work.problem.loss(work.problem.estimand, edge))
         pieces = split(loss, work.theta, law.lower, law.upper, work.facts)

@@ -14,6 +14,7 @@ from ..notation.nodes import ONE, Converges, Expectation, Times, free, is_infini
 from ..proof.record import Heading
 from ..proof.writer import ChainBuilder, listing, text
 from .posterior import Posterior
+from .task import Task
 from .work import Work
 
 _LONGEST_SHOWN = 30
@@ -46,30 +47,24 @@ def infinite(function: Expr) -> str:
     return f"no estimate has a finite expected loss, because E[{written(function)}] is not finite"
 
 
-def evaluate_expectation(work: Work, posterior: Posterior, node: Expectation, local: list[Expr]) -> Expr:
-    """Write the derivation of one expectation and return its value, which is the node itself without a closed form.
-
-    Conditions on the estimate are added to `local`; the others become conditions of the result.
-    """
-    function = node.args[0]
-    found = integrate(function, posterior.kernel, posterior.range, work.facts.given(*local))
+def evaluate_expectation(task: Task, node: Expectation) -> Expr:
+    """Write the derivation of one expectation and return its value, which is the node itself without a closed form."""
+    work, posterior, function = task.work, task.posterior, node.args[0]
+    found = integrate(function, posterior.kernel, posterior.range, task.facts)
     conditions = work.positive(found.needs) if found else finite_when(work, posterior, function)
     conditions = [Converges(node)] if conditions is None else conditions
+    fresh = work.require([c for c in conditions if work.estimate not in free(c)], "infinite-loss", infinite(function))
+    if found and not all(task.facts.decide(c) for c in conditions if work.estimate in free(c)):
+        found = None  # the closed form holds for only some of the estimates
     if work.problem.is_general and not found:
-        work.require([c for c in conditions if work.estimate not in free(c)], "infinite-loss", infinite(function))
         return node
-    on_estimate = [c for c in conditions if work.estimate in free(c)]
-    fresh = work.require([c for c in conditions if c not in on_estimate], "infinite-loss", infinite(function))
-    on_estimate = [c for c in on_estimate if not work.facts.decide(c) and not isinstance(c, Converges)]
-    local += on_estimate
     constant, kernel = _as_written(work, posterior.law.density)
-    chain = ChainBuilder(node, local)
+    chain = ChainBuilder(node, task.where if work.estimate in free(node) else ())
     integral = posterior.accumulated(_merged(work, function, kernel))
     chain.then("=", integral if constant is ONE else Times(constant, integral), "expectation", "definition")
     value = node
     if found:
-        facts = work.facts.given(*local)
-        value = tidy(posterior.constant * found.value, facts)
+        value = tidy(posterior.constant * found.value, task.facts)
         is_short = size(found.value) < _LONGEST_SHOWN and constant == posterior.constant and constant is not ONE
         if is_short and value != constant * found.value:
             chain.then("=", Times(constant, found.value), "identity", found.name).then(
@@ -77,10 +72,10 @@ def evaluate_expectation(work: Work, posterior: Posterior, node: Expectation, lo
             )
         else:
             chain.then("=", value, "identity", found.name)
-    if shown := [*fresh, *on_estimate]:
-        is_assumed = isinstance(shown[0], Converges)
+    if fresh:
+        is_assumed = isinstance(fresh[0], Converges)
         lead = ("Assume that",) if is_assumed else text("{} is finite when", node)
-        work.writer.say("{} {}{}", lead, listing(shown), ". Then" if is_assumed else ", and then")
+        work.writer.say("{} {}{}", lead, listing(fresh), ". Then" if is_assumed else ", and then")
     elif isinstance(work.writer.blocks[-1], Heading):
         work.writer.say(
             "Against the {}{},",

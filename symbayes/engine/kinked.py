@@ -118,7 +118,7 @@ def _in_closed_form(task: Task, equation: Compare) -> tuple[Case, ...]:
             solved.append((where, values, solution.root, conditions))
     for node in (part for part in parts(equation) if isinstance(part, Expectation)):
         task.writer.say("Here")
-        evaluate_expectation(work, task.posterior, node, [])
+        evaluate_expectation(task, node)
     for where, values, root, conditions in solved:
         task.writer.say("For {}," if where else "In closed form,", *[listing(where)] * bool(where))
         for node, value in values.items():

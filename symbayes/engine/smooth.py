@@ -37,6 +37,8 @@ def smooth_estimator(task: Task) -> Outcome:
     by_truth = derivative(ungroup(work.problem.loss(TRUTH, estimate)), estimate)
     pointwise = Pieces(work, (Piece(law.lower, law.upper, substitute(by_truth, estimand)),))
     slope = _by_linearity(task, by_truth)
+    nodes = [part for part in parts(slope) if isinstance(part, Expectation)]
+    _keep_to_finite_losses(task, nodes)
     writer.say(
         "The range of integration does not depend on {}, so" if not law.is_discrete else "Term by term in {},", estimate
     )
@@ -46,7 +48,6 @@ def smooth_estimator(task: Task) -> Outcome:
     writer.show(chain.then("=", slope, "linearity", "linearity"))
     refuse_if_monotone(task, slope)
 
-    nodes = [part for part in parts(slope) if isinstance(part, Expectation)]
     work.know(*(Compare(node, ">", ZERO) for node in nodes if _is_almost_surely_positive(task, node.args[0])))
     rule = None if any(estimate in free(node) for node in nodes) else solve(slope, estimate, task.facts)
     equation = collected(carrier(slope, task.facts)[1], estimate, task.facts)
@@ -59,10 +60,8 @@ def smooth_estimator(task: Task) -> Outcome:
 
     if nodes and not work.problem.is_general:
         writer.heading(("Posterior expectation" if work.problem.given else "Expectation") + "s" * (len(nodes) > 1))
-    local: list[Expr] = []
-    values = {node: evaluate_expectation(work, task.posterior, node, local) for node in sorted(nodes, key=size)}
-    task.restrict(local)
-    if any(condition.lhs != estimate for condition in task.region):
+    values = {node: evaluate_expectation(task, node) for node in sorted(nodes, key=size)}
+    if task.region:  # where the expected loss is finite could not be solved for the estimate
         return Outcome((), equation)
     closed = substitute(slope, values)
     refuse_if_monotone(task, closed)
@@ -94,6 +93,22 @@ def smooth_estimator(task: Task) -> Outcome:
         return Outcome((), equation)
     show_rising(task, argument, argument is rising)
     return Outcome((Case(root),), equation)
+
+
+def _keep_to_finite_losses(task: Task, nodes: list[Expectation]) -> None:
+    """Narrow the range of the estimate to where the expectations that involve it are finite."""
+    moving = [node.args[0] for node in nodes if task.estimate in free(node)]
+    needs = [
+        c
+        for function in moving
+        for c in finite_when(task.work, task.posterior, function) or ()
+        if task.estimate in free(c)
+    ]
+    if needs := list(task.facts.open_conditions(needs) or ()):
+        task.restrict(needs)
+        task.writer.say("It is finite for {}.", listing(task.region))
+        if all(condition.lhs == task.estimate for condition in task.region):
+            (_, task.lower, task.upper), task.region = task.span(), ()
 
 
 def _by_linearity(task: Task, by_truth: Expr) -> Expr:
@@ -128,7 +143,7 @@ def _solve_in_closed_form(task: Task, closed: Expr, equation: Compare, is_rising
     if solution and (direct := collected(closed, estimate, facts)) and size(direct) < size(equation):
         equation = direct
     how = text("rearrange" if equation == general else "substitute")
-    task.writer.say("Hence" if not task.region else "Hence, for {},", *[listing(task.region)] * bool(task.region))
+    task.writer.say("Hence")
     chain = task.chain(task.stationary).iff(equation, task.span(), "substitute", how)
     if solution and not solution.conditions:
         chain.iff(Compare(estimate, "=", solution.root), task.span(), "solve", text("solve for {}", estimate))

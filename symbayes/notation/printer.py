@@ -317,7 +317,8 @@ class Printer:
             conditions.append(indicator.args[0])
             indicator = indicator.args[1]
         if len(conditions) == 2 and conditions[0].rhs == conditions[1].lhs:
-            return f"{self(conditions[0])} {self.relations.get(conditions[1].op, conditions[1].op)} {self(conditions[1].rhs)}"
+            first, second = conditions
+            return f"{self(first)} {self.relations.get(second.op, second.op)} {self(second.rhs)}"
         return self.conjunction.join(map(self, conditions))
 
     def weight(self, name: Expr, point: Expr) -> str:

@@ -109,7 +109,8 @@ class Landscape:
     @cached_property
     def fixed_jumps(self) -> list[Real]:
         """The estimates at which the loss changes branch whatever θ is. The expected loss can jump there."""
-        scope, found = self.scope, []
+        scope = self.scope
+        found: list[list[Real]] = []
         for x in () if self.of_density else scope.posterior.quantiles((0.23, 0.81)):
             try:
                 there = scope.bind(

@@ -81,7 +81,7 @@ def _zeros(switch: Expr, scope: Scope, span: Span, variable: Symbol) -> list[Rea
 
 @sp.cacheit
 def _sharp_parts(expr: Expr, variable: Symbol) -> tuple[Expr, ...]:
-    found = []
+    found: list[Expr] = []
     for part in (p for p in parts(expr) if variable in free(p) and switch_of(p) is None):
         if isinstance(part, Call):
             found += part.operands

@@ -274,7 +274,7 @@ class Scope:
         return 3 + 2 * x / self.mp.sqrt(9 + x * x)
 
     def _limit(self, expr: Limit) -> Real:
-        inner, variable, end = *expr.args[:2], self.value(expr.args[2])
+        inner, variable, end = expr.args[0], expr.args[1], self.value(expr.args[2])
         with self.mp.extradps(3 * self.precise_digits):
             steps = (self.mp.mpf(10) ** -(k * self.precise_digits + 20) for k in (1, 2))
             near, nearer = (

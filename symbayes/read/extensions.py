@@ -1,6 +1,7 @@
 """Families and losses that users add from their own scripts."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from sympy import Expr, Symbol
@@ -75,6 +76,5 @@ def add_loss(signature: str, formula: str, assume: str | Iterable[str] = ()) -> 
     def loss(truth: Expr, guess: Expr, *values: Expr) -> Expr:
         return substitute(stated.formula, {TRUTH: truth, GUESS: guess, **dict(zip(symbols, values, strict=True))})
 
-    NAMED_LOSSES[name.lower()] = NamedLoss(
-        name.replace("_", " "), loss, *([symbols[0].name, ranges[0]] if symbols else [])
-    )
+    named = NamedLoss(name.replace("_", " "), loss)
+    NAMED_LOSSES[name.lower()] = replace(named, parameter=symbols[0].name, allowed=ranges[0]) if symbols else named

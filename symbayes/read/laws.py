@@ -90,7 +90,8 @@ def _arbitrary(parser: Parser, variable: Symbol) -> Law:
 
 def _mixture(parser: Parser, variable: Symbol) -> Law:
     """One distribution, or several with weights: 0.38*Normal(1, 1) + 0.62*Normal(4, 1)."""
-    first, components = parser.next, []
+    first = parser.next
+    components: list[tuple[Expr, Law]] = []
     while not components or parser.accept("+"):
         weight = ONE
         while _starts_weight(parser):

@@ -152,6 +152,7 @@ class _Artist:
     def posterior(self) -> None:
         problem, estimates = self.problem, self._estimates() if self.problem.estimand == self.problem.parameter else []
         start, end = self._range(*estimates)
+        heights: list[float] = []
         if problem.likelihood is not None:
             prior = problem.prior
             setting = replace(self.setting, weight=prior.density, support=(prior.lower, prior.upper))
@@ -159,8 +160,8 @@ class _Artist:
                 artist = _Artist(self.proof, setting, self.axes)
                 low, high = map(float, artist.scope.posterior.quantiles((0.05, 0.9)))
                 start, end = max(min(start, low), 3 * start - 2 * end), min(max(end, high), 3 * end - 2 * start)
-                artist._curve(artist._density, start, end, color=_MUTED, linestyle="--", label="prior")
-        heights = self._curve(
+                heights = artist._curve(artist._density, start, end, color=_MUTED, linestyle="--", label="prior")
+        heights += self._curve(
             self._density, start, end, color=_INK, label="posterior" if problem.given else "distribution"
         )
         for index, x in enumerate(estimates):
@@ -170,9 +171,7 @@ class _Artist:
                 linewidth=1.2,
                 label=None if index else f"{self._label(problem.estimate)[:-1]} = {x:.4g}$",
             )
-        self._finish_density(
-            start, end, heights + [y for line in self.axes.lines[:1] for y in line.get_ydata() if not math.isnan(y)]
-        )  # type: ignore[union-attr]
+        self._finish_density(start, end, heights)
         self.axes.set_ylabel("probability" if self.scope.posterior.is_discrete else "density")
         self.axes.legend()
 
