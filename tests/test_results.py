@@ -105,6 +105,13 @@ def test_a_variance_can_be_called_sigma_squared():
     assert r"\hat{\sigma}^2" in derivation.latex()
 
 
+def test_the_median_under_a_vague_prior():
+    keys = {"prior": "theta ~ Gamma(0.001, 0.001)", "likelihood": "x ~ Poisson(theta)", "data": [0, 0, 0], "digits": 20}
+    derivation = sb.derive(**keys, loss="absolute")
+    near_zero = (sp.gamma(R(1001, 1000)) / 2) ** 1000 / R(3001, 1000)  # F(d) = (Bd)^A/Γ(A + 1) to 300 digits
+    assert (abs(derivation.estimator / near_zero.evalf(30) - 1) < 1e-18, derivation.verdict) == (True, "verified")
+
+
 def test_an_infinite_variance_is_pointed_out():
     assert "infinite" in sb.derive(prior="theta ~ InverseGamma(1.5, 2)", check=False).text()
 

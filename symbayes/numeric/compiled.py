@@ -240,6 +240,11 @@ def compile_log(expr: Expr, scope: Scope, site: Site) -> Compiled:
         elif part.is_Add and not _distance_to_end(part, within, site):
             for term in part.args:
                 linear(term, weight, within)
+        elif switch_of(part) is not None and site.probe is not None:
+            linear(_active_branch(part, within, site), weight, within)
+        elif isinstance(part, SampleSum):
+            for row, count in within.observations(part.args[1]):
+                linear(part.args[0], weight * count, row)
         elif part.is_Mul and len(moving) == 1:
             fixed = (within.value(arg) for arg in part.args if arg is not moving[0])
             linear(moving[0], weight * mp.fprod(fixed), within)

@@ -19,6 +19,7 @@ _FIRST_STEP = 1.5
 MAX_LEVEL = 9
 _MAX_STEPS = 70  # along one tail, at the first level
 _NEGLIGIBLE_LOG = 130
+_TINY, _PLATEAU = 1e-20, 20
 
 
 class Abscissa:
@@ -78,6 +79,21 @@ class Span:
             return x
         from_lower = self.mp.ln(x - self.lower) if self.has_lower else 0
         return from_lower - (self.mp.ln(self.upper - x) if self.has_upper else 0)
+
+
+class GeometricSpan(Span):
+    """A positive range over very many powers of ten: the logistic map is applied to log x."""
+
+    def node_at_growth(self, growth: Real) -> tuple[Abscissa, Real]:
+        mp, length = self.mp, self.mp.ln(self.upper / self.lower)
+        to_go = length / (1 + growth)
+        gone = to_go * growth
+        x = self.lower * mp.exp(gone) if gone < to_go else self.upper * mp.exp(-to_go)
+        below, above = self.lower * mp.expm1(gone), -self.upper * mp.expm1(-to_go)
+        return Abscissa(x, self._before + below, self._after + above), x * gone * to_go / length
+
+    def coordinate(self, x: Real) -> Real:
+        return self.mp.ln(self.mp.ln(x / self.lower) / self.mp.ln(self.upper / x))
 
 
 @lru_cache(maxsize=20_000)
@@ -211,6 +227,16 @@ def fit(log_size: Integrand, span: Span, landmarks: Sequence[Real] = (), may_spl
     centre, width = max(peaks, key=lambda peak: height(peak[0]))
     scale = min(_scale(height, centre, side * width, mp.inf if span.is_line else 1) for side in (-1, 1))
     summits = [u for u, _ in peaks]
+    if (
+        may_split
+        and 0 < span.lower < min(1, span.upper) * _TINY
+        and height(near := span.coordinate(2 * span.lower)) > top - _PLATEAU
+    ):
+        # A density like 1/x is level in u from the lower end to its cliff, and no one grid resolves both.
+        cliff = _edge(height, max(centre, near), top - _PLATEAU)
+        if cliff - near > 2 * _PLATEAU and span.lower < (joint := span.node(cliff)[0].x) < span.upper:
+            parts = (GeometricSpan(mp, span.lower, joint, span.whole), Span(mp, joint, span.upper, span.whole))
+            return [grid for part in parts for grid in fit(log_size, part, may_split=False)]
     if may_split and len(peaks) > 1:
         valleys = [min((u for u in seen if a < u < b), key=height) for a, b in pairwise(summits)]
         return _fit_parts(log_size, span, sorted(summits + valleys))
@@ -218,6 +244,17 @@ def fit(log_size: Integrand, span: Span, landmarks: Sequence[Real] = (), may_spl
         return _fit_parts(log_size, span, [centre])  # power tails need the logarithmic coordinate
     left, right = (height(centre + side * 22 * scale) > top - _NEGLIGIBLE_LOG for side in (-1, 1))
     return [Grid(span, centre, scale, (left, right))]
+
+
+def _edge(height: Callable[[Real], Real], start: Real, level: Real) -> Real:
+    """About the last u, going right from `start`, at which the height is still above this level."""
+    step, is_growing = 1.0, True
+    while 0.5 < step < 1e15:
+        if height(start + step) > level:
+            start, step = start + step, step * 2 if is_growing else step
+        else:
+            step, is_growing = step / 2, False
+    return start
 
 
 def _fit_parts(log_size: Integrand, span: Span, coordinates: list[Real]) -> list[Grid]:

@@ -49,6 +49,8 @@ def _explained(path: Path, text: str, message: str) -> str:
     column = int(found.group(2)) if found and found.group(2) else len(line) + 1
     if re.search("[“”‘’„]", line):
         hint = ' Use straight quotes ("), not typographic ones.'
+    elif "\u00a0" in line:
+        hint = " The line has a no-break space; retype the spaces in it."
     elif "\\" in line:
         hint = " Text with a backslash goes in single quotes."
     elif re.search(r"""(?<!["'])\b\w+\([^)]*\)\s*=""", line):

@@ -95,7 +95,7 @@ def read_problem(keys: Mapping[str, Any], folder: Path) -> Problem:
         assumptions=assumptions,
         names=names,
         wants_estimator="estimator" in _find(keys),
-        title=source_of("title", keys["title"]).text if "title" in keys else None,
+        title=source_of("title", keys.get("title", "")).text.strip() or None,
         digits=_digits(keys, vocabulary),
         order=tuple(sorted(symbols, key=lambda symbol: symbol == n)),
         seconds=float(read_number("seconds", keys.get("seconds", 60), Vocabulary())),
