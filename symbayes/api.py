@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .engine.derive import derive as derive_proof
-from .engine.search import own_candidate
+from .engine.search import own_candidates
 from .model.problem import FIGURES
 from .numeric.context import time_limit
 from .proof.record import Candidate, Estimate, Outcome, Proof, overall
@@ -120,8 +120,8 @@ class Derivation:
     @cached_property
     def candidates(self) -> list[Candidate]:
         """What a search compared; where an argument made a search needless, the minimiser alone. Needs numbers."""
-        found = self._estimate.candidates or own_candidate(self._proof)
-        return [Candidate(self._export(c.estimate), c.kind, self._export(c.expected_loss)) for c in found]
+        found = self._estimate.candidates or own_candidates(self._proof)
+        return [Candidate(self._export(c.estimate), c.kind, self._export(c.expected_loss), c.is_best) for c in found]
 
     @cached_property
     def steps(self) -> list[CheckedStep]:

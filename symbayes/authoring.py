@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,7 +18,20 @@ from .model.laws import FAMILIES
 from .model.losses import NAMED_LOSSES
 from .model.problem import Problem, fresh_symbol
 from .notation.functions import substitute
-from .notation.nodes import INFINITY, ONE, ZERO, Accumulation, Compare, Converges, Expectation, Variance, free, parts
+from .notation.nodes import (
+    INFINITY,
+    ONE,
+    ZERO,
+    Accumulation,
+    Compare,
+    Converges,
+    Expectation,
+    IsInteger,
+    Series,
+    Variance,
+    free,
+    parts,
+)
 from .proof import record
 from .proof.statements import Given
 from .proof.writer import ChainBuilder, Link, listing
@@ -29,6 +43,7 @@ from .refusal import Refusal
 from .verify.checker import check
 
 _RELATIONS = {"=": "=", "<": "<", "<=": "<=", ">": ">", ">=": ">=", "≤": "<=", "≥": ">=", "<=>": "iff", "⇔": "iff"}
+_FORMULA = re.compile(r"\$(?!\s)([^$]+)(?<!\s)\$(?!\d)")  # not the dollars of "$5 or $6"
 Texts = str | Iterable[str]
 
 
@@ -94,7 +109,7 @@ class Proof:
         assumptions = self._conditions(assume)
         self._problem = Problem(
             prior, None, NAMED_LOSSES["squared"].loss(), prior.variable, Dummy("d"), given=given,
-            assumptions=assumptions, wants_estimator=False, title=title, digits=digits,
+            assumptions=assumptions, wants_estimator=False, is_own_proof=True, title=title, digits=digits,
         )  # fmt: skip
         self._work = Work(self._problem)
         self._items: list[record.Block | Chain] = []
@@ -121,9 +136,7 @@ class Proof:
         return tuple(found)
 
     def _text(self, words: str) -> record.Text:
-        pieces = words.split("$")
-        if len(pieces) % 2 == 0:
-            return (words,)
+        pieces = _FORMULA.split(words)
         return tuple(self._parse(piece) if index % 2 else piece for index, piece in enumerate(pieces) if piece)
 
     def heading(self, title: str) -> None:
@@ -157,6 +170,13 @@ class Proof:
             names=self._names,
             prefers_decimals=self._vocabulary.has_decimals,
         )
+        limits = (end for e in used for part in parts(e) if isinstance(part, Series) for end in part.args[2:])
+        counts = [
+            IsInteger(end)
+            for end in dict.fromkeys(limits)
+            if end in symbols and IsInteger(end) not in problem.conditions
+        ]
+        problem = replace(problem, assumptions=(*problem.assumptions, *counts))
         work = Work(problem)
         moments = self._moments([*self._names.values(), *used], problem)
         if self._law is not None:
@@ -257,6 +277,10 @@ class Chain:
     def bound(self, at: str) -> Chain:
         """Bound a monotone integrand by its value at this limit of its integral."""
         return self._add(rules.bound(self._builder.last, self._facts, self._law, self._proof._parse(at)))
+
+    def drop(self, lower: str, upper: str) -> Chain:
+        """Leave out the integral over this range, whose sign must be known."""
+        return self._add(rules.drop(self._builder.last, self._facts, *map(self._proof._parse, (lower, upper))))
 
     def leibniz(self) -> Chain:
         """Carry out diff(...) of an integral or an expectation."""

@@ -63,10 +63,76 @@ def test_a_users_rule_is_checked_like_any_other(relation, verdict):
     assert verdicts(proof) == [verdict]
 
 
+ANY, POSITIVE = "Y ~ any density f", "Y ~ any density f on (0, oo)"
+
+
+@pytest.mark.parametrize(
+    ("law", "assume", "left", "relation", "right", "verdict"),
+    [
+        (POSITIVE, "a > 0", "P(Y >= a)", "<=", "E[Y]/a", "verified"),
+        (POSITIVE, "a > 0", "P(Y >= a)", "<=", "E[Y]/(2*a)", "refuted"),
+        (ANY, "a > 0", "P(abs(Y - E[Y]) >= a)", "<=", "Var(Y)/(2*a^2)", "refuted"),
+        (ANY, (), "E[Y^2]", "<=", "100", "refuted"),
+        (ANY, (), "abs(E[Y] - median(Y))", "<=", "sqrt(Var(Y))/2", "refuted"),
+        ("Y ~ Poisson(m)", (), "P(Y <= a)", "=", "P(Y < a)", "refuted"),
+        ("Y ~ Exponential(2)", (), "E[Y]", "=", "integral(1 - F(t), t, 0, oo)", "verified"),
+        ("Y ~ Exponential(2)", (), "E[Y]", "=", "integral(P(Y > t), t, 0, oo)", "verified"),
+        (None, (), "exp(x)", ">=", "1 + x", "verified"),
+        (None, (), "exp(x)", ">", "1 + x", "refuted"),
+        (None, (), "min(x, 20)", "=", "x", "refuted"),
+        (None, (), "(x - 1.37)^2", ">=", "0.001", "refuted"),
+        (None, "n > 0", "sum(1/k, k, 1, n)", "<=", "4", "refuted"),
+        (None, "n > 0", "sum(k, k, 1, n)", "=", "n*(n + 1)*log(e)/2", "verified"),
+    ],
+)
+def test_claims_that_fail_only_somewhere(law, assume, left, relation, right, verdict):
+    proof = sb.Proof("A claim", law, assume, digits=15)
+    proof.chain(left).then(relation, right)
+    assert verdicts(proof) == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("equation", "verdict"),
+    [
+        ("x^2 = 1", "refuted"),
+        ("x^3 = x", "refuted"),
+        ("(x - 1)*(x - 50) = 0", "refuted"),
+        ("(x - 3)^2*(x - 1) = 0", "refuted"),
+        ("x^2 + 1 = 2*x", "verified"),
+        ("x^3 = 1", "verified"),
+    ],
+)
+def test_a_lost_root_is_noticed(equation, verdict):
+    proof = sb.Proof("Roots", digits=20)
+    proof.chain(equation, solve_for="x").then("<=>", "x = 1")
+    assert verdicts(proof) == [verdict]
+
+
+def test_markovs_inequality_by_rules():
+    proof = sb.Proof("Markov", POSITIVE, "a > 0", digits=15)
+    proof.chain("E[Y]").as_integral().split("a").drop("0", "a").bound(at="a")
+    derivation = proof.check()
+    assert (derivation.verdict, derivation.steps[-1].latex.endswith(r"\ge a\, P(Y \ge a)")) == ("verified", True)
+
+
+@pytest.mark.parametrize(
+    ("formula", "cause"),
+    [
+        ("E[X*Y]", "only random variable"),
+        ("E[y]", "only random variable"),
+        ("E[g(Y)]", "not a known function"),
+        ("E[Y | Y > a]", "conditioning"),
+    ],
+)
+def test_what_could_be_misread_is_refused(formula, cause):
+    with pytest.raises(sb.Refusal, match=cause):
+        sb.Proof("Misread", ANY).chain(formula)
+
+
 def test_words_stay_words():
     proof = sb.Proof(r"50% \input{x}")
     proof.heading("A & B")
-    proof.say("It costs $5_000.")
+    proof.say("It costs $5_000 or $6.")
     proof.chain("(a + 1)^2").then("=", "a^2 + 2a + 1", r"\bad #1")
     latex = proof.check().latex()
     for expected in (r"50\% \textbackslash{}input", r"A \& B", r"\$5\_000", r"\textbackslash{}bad \#1"):

@@ -49,6 +49,26 @@ def test_general_rule(law, loss, estimator):
     assert derivation.verdict == "verified"
 
 
+def test_a_window_as_wide_as_the_support():
+    derivation = sb.derive(prior="theta ~ any density p on (0, 1)", loss="zero_one(0.75)")
+    assert (derivation.estimator, derivation.verdict) == (sp.Interval(sp.Rational(1, 4), sp.Rational(3, 4)), "verified")
+
+
+def test_a_maximum_is_not_offered_as_best():
+    with pytest.raises(sb.Refusal, match="no minimum"):
+        sb.derive(prior="theta ~ any density p", loss="L(t, d) = -(t - d)^2")
+
+
+def test_a_capped_square_is_split_at_both_its_kinks():
+    derivation = sb.derive(prior="theta ~ any density p", loss="L(t, d) = min((t - d)^2, 1)", digits=20)
+    at = {d: sp.Rational(1, 2)}
+    slope = derivation.equation.lhs.replace(p, lambda x: sp.exp(-(x**2))).subs(at)
+    assert float(slope) == pytest.approx(
+        float(sp.Integral(2 * (d - theta) * sp.exp(-(theta**2)), (theta, d - 1, d + 1)).subs(at))
+    )
+    assert derivation.verdict == "verified"
+
+
 def test_the_zero_one_proof_states_its_hypotheses():
     derivation = sb.derive(prior="theta | y ~ any density p on (A, B)", loss="zero_one", check=False)
     text = " ".join(derivation.text().split())

@@ -2,15 +2,26 @@
 
 from dataclasses import dataclass
 
-from sympy import Expr, Symbol
+from sympy import Expr, Symbol, sqrt
 
 from ..notation.derivative import derivative
 from ..notation.functions import substitute, ungroup
-from ..notation.nodes import Compare, OverSample, between, branch_of, free, is_infinite, is_piecewise, parts, switch_of
+from ..notation.nodes import (
+    ZERO,
+    Compare,
+    OverSample,
+    between,
+    branch_of,
+    free,
+    is_infinite,
+    is_piecewise,
+    parts,
+    switch_of,
+)
 from .facts import NEGATIVE, POSITIVE, Facts
 from .solve import solve
-from .terms import canonical, carrier, innermost
-from .tidy import settled
+from .terms import canonical, carrier, coefficients, expand, innermost
+from .tidy import settled, tidy
 
 
 @dataclass(frozen=True)
@@ -43,7 +54,22 @@ def split(expr: Expr, variable: Symbol, lower: Expr, upper: Expr, facts: Facts) 
             conditions.append(condition)
         elif decision is None:
             raise _Unordered
+        elif not decision and facts.decide(condition) is None:
+            raise _Unordered  # the joints cannot all be inside at once
         return decision is not False
+
+    def crossings(switch: Expr, inside: Facts) -> tuple[list[Expr], int]:
+        """Where a monotone or quadratic switch changes sign, and its sign before that."""
+        slope = inside.sign(derivative(switch, variable))
+        if slope in (POSITIVE, NEGATIVE) and (solution := solve(switch, variable, inside)):
+            conditions.extend(solution.conditions)
+            return [solution.root], -next(iter(slope))
+        c, b, a = coefficients(switch, variable, inside, 2) or (ZERO, ZERO, ZERO)
+        if inside.sign(a) not in (POSITIVE, NEGATIVE) or not facts.is_positive(
+            square := expand((b**2 - 4 * a * c) / (4 * a**2))
+        ):
+            raise _Unordered
+        return [expand(-b / (2 * a)) + side * tidy(sqrt(square), facts) for side in (-1, 1)], next(iter(inside.sign(a)))
 
     def resolve(piece: Piece) -> list[Piece]:
         node = innermost(piece.expr, lambda part: variable in free(part) and switch_of(part) is not None)
@@ -52,20 +78,16 @@ def split(expr: Expr, variable: Symbol, lower: Expr, upper: Expr, facts: Facts) 
         inside = facts.given(*conditions, *between(piece.lower, variable, piece.upper))
         switch = carrier(ungroup(switch_of(node)), inside)[1]
         signs = inside.sign(switch)
-        if len(signs) == 1:
-            ranges = [(piece.lower, piece.upper, *signs)]
-        else:
-            slope, solution = inside.sign(derivative(switch, variable)), solve(switch, variable, inside)
-            if slope not in (POSITIVE, NEGATIVE) or solution is None:
-                raise _Unordered
-            conditions.extend(solution.conditions)
-            joint, (rising,) = solution.root, slope
-            if not is_before(piece.lower, joint):
-                ranges = [(piece.lower, piece.upper, rising)]
-            elif not is_before(joint, piece.upper):
-                ranges = [(piece.lower, piece.upper, -rising)]
-            else:
-                ranges = [(piece.lower, joint, -rising), (joint, piece.upper, rising)]
+        joints, sign = ([], next(iter(signs))) if len(signs) == 1 else crossings(switch, inside)
+        ranges, start = [], piece.lower
+        for joint in joints:
+            if is_before(piece.lower, joint):
+                if not is_before(joint, piece.upper):
+                    break
+                ranges.append((start, joint, sign))
+                start = joint
+            sign = -sign
+        ranges.append((start, piece.upper, sign))
         smaller = (Piece(a, b, substitute(piece.expr, {node: branch_of(node, sign)})) for a, b, sign in ranges)
         return [part for each in smaller for part in resolve(each)]
 

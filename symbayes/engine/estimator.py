@@ -29,7 +29,7 @@ from .discrete import discrete_estimator
 from .expectations import finite_when, infinite
 from .kinked import kinked_estimator
 from .leibniz import Pieces
-from .sliding import SlidingWindow
+from .sliding import SlidingWindow, covering_window
 from .smooth import smooth_estimator
 from .task import Task
 from .theorem import show_second_order, show_three_terms
@@ -48,6 +48,8 @@ def derive_estimator(task: Task) -> Outcome:
         task.writer.heading("First-order condition")
         _introduce(task, Given(Risk(estimate, 0), Expectation(problem.loss_formula, theta)))
         return smooth_estimator(task)
+    if covering := covering_window(task):
+        return covering
     found = _split(task, loss) if all(theta in free(switch_of(part)) for part in moving) else None
     if found is None or law.is_discrete or len(found.pieces) == 1:
         task.writer.heading("Expected loss")
@@ -80,7 +82,7 @@ def _split(task: Task, loss: Expr) -> Split | None:
     law, facts = task.posterior.law, task.facts
     ends = (-INFINITY, INFINITY) if law.is_discrete else (law.lower, law.upper)
     found = split(loss, law.variable, *ends, facts)
-    if found is None and not law.is_discrete and facts.is_positive(task.work.problem.estimand):
+    if found is None and not law.is_discrete and -1 not in facts.sign(task.work.problem.estimand):
         is_positive = Compare(task.estimate, ">", 0)
         if found := split(loss, law.variable, *ends, facts.given(is_positive)):
             return Split(found.pieces, (is_positive, *found.conditions))

@@ -4,7 +4,7 @@ from sympy import Symbol
 
 from ..model.laws import Law
 from ..model.problem import fresh_symbol
-from ..notation.nodes import Compare, SamplingDensity, Weight, free, parts
+from ..notation.nodes import Compare, SamplingDensity, Weight, free, is_infinite, parts
 from ..notation.printer import Letters
 from ..proof.record import LossFormula, Observations, Text
 from ..proof.writer import listing, text
@@ -113,6 +113,8 @@ def state_law(work: Work) -> None:
         kind = " ".join(filter(None, [traits, "posterior" * (role == "posterior"), kind]))
         holds = "positive" if prior.is_discrete else "continuous and positive"
         where = _range(prior) or (" on the integers" if prior.is_discrete else " everywhere",)
+        is_narrowed = not prior.arbitrary.has_range and not is_infinite(prior.lower)
+        where += (" (the loss is defined only there)",) * is_narrowed
         writer.say("Let {} have any {} {} that is {}{}.", theta, kind, Symbol(prior.arbitrary.letter), holds, where)
     elif prior.is_normalised:
         writer.say("The {} of {} is {}.", role, theta, prior)

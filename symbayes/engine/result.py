@@ -18,6 +18,7 @@ from ..notation.nodes import (
     Interval,
     Mode,
     OverSample,
+    Risk,
     Root,
     Ties,
     Times,
@@ -67,7 +68,10 @@ def _valued(expr: Expr, value: Expr, numbers: Numbers) -> Relation:
 def conclude(task: Task, outcome: Outcome, numbers: Numbers, writer: Writer) -> Estimate:
     work = task.work
     outcome = _without_settled_conditions(outcome, numbers)
-    general = [Case(_spelt(task, case.value), tuple(map(work.spelt_out, case.conditions))) for case in outcome.cases]
+    general = [
+        Case(_spelt(task, case.value), tuple(_spelt_condition(task, c) for c in case.conditions))
+        for case in outcome.cases
+    ]
     if task.posterior.law.arbitrary and general and all(case.conditions for case in general):
         _state_necessary(task, outcome, writer)
     if general:
@@ -158,6 +162,11 @@ def _spelt(task: Task, value: Expr) -> Expr:
     )
 
 
+def _spelt_condition(task: Task, condition: Expr) -> Expr:
+    spelt = task.work.spelt_out(condition)
+    return condition if contains(spelt, (Root, Mode)) else spelt
+
+
 def _put_in(numbers: Numbers, value: Expr) -> Expr:
     if isinstance(value, Interval | Ties):
         return rebuild(value, [numbers.put_in(arg) if isinstance(arg, Expr) else arg for arg in value.args])
@@ -237,7 +246,7 @@ def _state_partly(task: Task, numbers: Numbers, particular: list[Case], general:
 
 
 def _state_necessary(task: Task, outcome: Outcome, writer: Writer) -> None:
-    if outcome.equation is not None:
+    if outcome.equation is not None and not task.posterior.law.is_discrete:
         where = text(" with {}", listing(task.region)) if task.region else ()
         writer.say("A best estimate{} at which the expected loss is smooth satisfies {}.", where, outcome.equation)
 
@@ -245,6 +254,6 @@ def _state_necessary(task: Task, outcome: Outcome, writer: Writer) -> None:
 def _state_open(task: Task, outcome: Outcome, writer: Writer) -> None:
     _state_necessary(task, outcome, writer)
     if task.work.problem.is_general:
-        writer.say("Of the candidates, the one with the least expected loss is best.")
+        writer.say("If {} has a least value, the best estimates are those that attain it.", Risk(task.estimate, 0))
     else:
         writer.say("Which estimate is best is not settled in symbols here; with a number for each, a search finds it.")

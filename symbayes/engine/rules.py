@@ -183,8 +183,30 @@ def bound(line: Expr, facts: Facts, law: Law, limit: Expr) -> Link:
 
     result = _each(line, Integral, bounded, f"no monotone integrand has the limit {written(limit)}")
     if len(ops) > 1:
-        raise Refusal("bad-input", "these bounds point in opposite directions; state the next line yourself.")
+        raise Refusal(
+            "bad-input",
+            "these bounds point in opposite directions; `drop` one integral first, or state the line yourself.",
+        )
     return Link(ops.pop(), result, "bound", reasons[0])
+
+
+def drop(line: Expr, facts: Facts, lower: Expr, upper: Expr) -> Link:
+    """The line without its integrals over this range."""
+    rest = _each(
+        line,
+        Integral,
+        lambda node: ZERO if node.args[2:] == (lower, upper) else None,
+        "there is no integral over that range",
+    )
+    signs = facts.sign(expand(ungroup(line) - ungroup(rest)))
+    if signs >= {-1, 1}:
+        raise Refusal("bad-input", "the sign of that integral is not known; state the next line yourself.")
+    return Link(
+        ">=" if signs <= NONNEGATIVE else "<=",
+        rest,
+        "drop",
+        (f"drop a term that is not {'negative' if signs <= NONNEGATIVE else 'positive'}",),
+    )
 
 
 def leibniz(line: Expr, facts: Facts) -> Link:

@@ -43,12 +43,12 @@ def search(numbers: Numbers, lower: Expr, upper: Expr) -> Found:
         items = _joined(numbers, landscape, [place for place in best if place.kind != "end"])
         heights = {place: landscape.height(place.inside, is_rough=True) for place in places if place.kind != "end"}
         shown = sorted(sorted(heights, key=lambda place: heights[place])[:_MOST_SHOWN], key=lambda place: place.inside)
-        candidates = tuple(_candidate(numbers, landscape, place) for place in shown)
+        candidates = tuple(_candidate(numbers, landscape, place, place in best) for place in shown)
         height = "density" if landscape.of_density else "expected loss" if landscape.is_finite else "excess loss"
         return Found(items[0] if len(items) == 1 else Ties(*items), candidates, height)
 
 
-def _candidate(numbers: Numbers, landscape: Landscape, place: Place) -> Candidate:
+def _candidate(numbers: Numbers, landscape: Landscape, place: Place, is_best: bool) -> Candidate:
     """One row of the table, with the steps that assert what it shows."""
     height, at = landscape.height(place.inside) * (-1 if landscape.of_density else 1), _number(numbers, place.inside)
     kind, steps = _KINDS[place.kind], []
@@ -64,21 +64,26 @@ def _candidate(numbers: Numbers, landscape: Landscape, place: Place) -> Candidat
         steps.append(Step(value, "evaluate", at_data=True))
     is_pole = landscape.of_density and height * numbers.scope.posterior.spread > 1e6
     shown = sp.oo if is_pole and not place.bracket else numbers.as_float(height)
-    return Candidate(_as_expr(numbers, place.at, place.until, "()"), kind, shown, tuple(steps))
+    return Candidate(_as_expr(numbers, place.at, place.until, "()"), kind, shown, is_best, tuple(steps))
 
 
-def own_candidate(proof: Proof) -> tuple[Candidate, ...]:
-    """A single minimiser that was found by argument, with its expected loss."""
+def own_candidates(proof: Proof) -> tuple[Candidate, ...]:
+    """The minimisers that were found by argument, with their expected loss."""
     problem, value = proof.problem, proof.estimate.numbers if proof.estimate else None
-    if proof.setting is None or value is None or not value.is_Number:
+    if proof.setting is None or value is None:
         return ()
+    items = value.args if isinstance(value, Ties) else (value,)
+    inside = sp.Add(*items[0].args[:2]) / 2 if isinstance(items[0], Interval) else items[0]
     scope = Scope(proof.setting, {}, problem.data.rows if problem.data else None, problem.digits + EXTRA_DIGITS)
     with scope.working():
         try:
-            height = scope.value(Risk(value, 0) if problem.loss.vanishing is None else Density(value))
+            height = scope.value(Risk(inside, 0) if problem.loss.vanishing is None else Density(inside))
         except Divergent:
             height = scope.mp.inf
-        return (Candidate(value, "global minimum", sp.Float(height, scope.digits)),)
+        shown = sp.Float(height, scope.digits)
+    return tuple(
+        Candidate(item, _KINDS["flat" if isinstance(item, Interval) else "minimum"], shown, True) for item in items
+    )
 
 
 def _joined(numbers: Numbers, landscape: Landscape, best: list[Place]) -> list[Expr]:

@@ -26,15 +26,38 @@ from ..proof.record import Heading, Step, Text
 from ..proof.statements import Relation
 from ..proof.writer import ChainBuilder, listing, text
 from .minimum import sign_step
+from .task import Task
 from .theorem import UNIMODAL, show_limit
 from .window import Window
-from .work import Case
+from .work import Case, Outcome
 
 _GLOBAL, _OTHER = "It is the global minimum", "Other cases"
 
 
 def _if_then(conditions: tuple[Expr, ...]) -> Text:
     return text("If {}, the", listing(conditions)) if conditions else ("The",)
+
+
+def covering_window(task: Task) -> Outcome | None:
+    """A window at least as wide as the support can hold all of it."""
+    problem, law, half_width = task.work.problem, task.posterior.law, task.work.problem.loss.half_width
+    if (
+        half_width is None
+        or law.is_discrete
+        or problem.estimand != law.variable
+        or is_infinite(law.lower)
+        or is_infinite(law.upper)
+    ):
+        return None
+    first, last = law.upper - half_width, law.lower + half_width
+    if not task.work.facts.decide(Compare(first, "<=", last)):
+        return None
+    task.writer.heading("Expected loss")
+    step = Step(Relation(Risk(last, 0), "=", ZERO), "expected-loss")
+    task.writer.say(
+        "The window is as wide as the support, so {}. Any position that leaves part of the support out is worse.", step
+    )
+    return Outcome((Case(first if first == last else Interval(first, last, "[]")),), None)
 
 
 class SlidingWindow:

@@ -24,6 +24,7 @@ from ..notation.nodes import (
     parts,
 )
 from ..proof.writer import ChainBuilder, listing, text
+from ..refusal import Refusal
 from .expectations import evaluate_expectation, finite_when
 from .leibniz import Pieces
 from .minimum import refuse_if_monotone, rising_in_closed_form, rising_pointwise, show_rising
@@ -38,6 +39,8 @@ def smooth_estimator(task: Task) -> Outcome:
     pointwise = Pieces(work, (Piece(law.lower, law.upper, substitute(by_truth, estimand)),))
     slope = _by_linearity(task, by_truth)
     nodes = [part for part in parts(slope) if isinstance(part, Expectation)]
+    if work.problem.is_general and any(estimate in free(node) for node in nodes):  # taking it apart gains nothing
+        slope, nodes = pointwise.expr, [pointwise.expr]
     _keep_to_finite_losses(task, nodes)
     writer.say(
         "The range of integration does not depend on {}, so" if not law.is_discrete else "Term by term in {},", estimate
@@ -68,6 +71,10 @@ def smooth_estimator(task: Task) -> Outcome:
     _remark_on_infinite_risk(task)
 
     rising = rising_pointwise(task, pointwise)
+    if rising is None and rising_pointwise(task, pointwise.divided(-ONE)):
+        raise Refusal(
+            "no-minimiser", "the expected loss has no minimum: wherever it is level, it is at a maximum.", "loss"
+        )
     argument = rising or rising_in_closed_form(task, closed)
     if rule and not rule.conditions:
         root = tidy(substitute(rule.root, values), task.facts)

@@ -53,7 +53,9 @@ def _three_terms(task: Task, piece: Piece) -> ChainBuilder:
             height = tidy(substitute(piece.expr, {theta: end}), task.facts)
             written.append(Times(side * height * Density(end), Derivative(end, estimate, 1)))
             values.append(side * height * derivative(end, estimate) * Density(end))
-            still += [(end,)] * (estimate not in free(end))
+            still += [(end,) if free(end) else ("the upper limit" if side > 0 else "the lower limit",)] * (
+                estimate not in free(end)
+            )
     chain = task.chain(Derivative(whole, estimate, 1)).then("=", Plus(*written), "leibniz", "Leibniz's rule")
     reason = (
         text("{} {} free of {}", listing(still), "are" if len(still) > 1 else "is", estimate)

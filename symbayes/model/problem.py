@@ -33,7 +33,8 @@ class Problem:
     seconds: float = 60  # for the numerical work of deriving, and as long again for checking
     order: tuple[Symbol, ...] = ()  # every symbol that the user wrote, in order of appearance
     prefers_decimals: bool = False
-    others: frozenset[Symbol] = frozenset()  # constants that only a user's own proof mentions
+    is_own_proof: bool = False  # only the setting of a proof that the user writes
+    others: frozenset[Symbol] = frozenset()  # the constants of such a proof
     figures: tuple[str, ...] = ()
 
     @property

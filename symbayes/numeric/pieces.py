@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import sympy as sp
 from sympy import Expr, Symbol
 
-from ..notation.nodes import Call, Cases, Density, OverSample, free, parts, switch_of
+from ..notation.nodes import Accumulation, Call, Cases, Density, Expectation, OverSample, free, parts, switch_of
 from .compiled import Site, as_function, compile_expr, linear_parts, with_active_branches
 from .context import Real, Undefined, sign
 from .quadrature import Span
@@ -24,7 +24,7 @@ _MAX_LANDMARKS = 40
 
 @sp.cacheit
 def _is_piecewise(expr: Expr, variable: Symbol) -> bool:
-    if variable not in free(expr):
+    if variable not in free(expr) or isinstance(expr, Accumulation | Expectation):  # integrating smooths its kinks
         return False
     return (
         isinstance(expr, Density) or switch_of(expr) is not None or any(_is_piecewise(a, variable) for a in expr.args)

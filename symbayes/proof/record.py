@@ -75,6 +75,7 @@ class Candidate:
     estimate: Expr
     kind: str
     expected_loss: Expr  # for a vanishing window, where it is 1 in the limit, the density instead
+    is_best: bool
     steps: tuple[Step, ...] = field(default=(), repr=False)
 
 

@@ -85,7 +85,7 @@ class ChainBuilder:
         return self._link(Equivalent(self.last, equation, *span), rule, reason)
 
     def _link(self, statement: Relation | Equivalent | Given, rule: str, reason: Text) -> ChainBuilder:
-        if statement.op in "<>" or _differs(statement.rhs, self.last):
+        if rule == "stated" or statement.op in "<>" or _differs(statement.rhs, self.last):
             self.steps.append(Step(statement, rule, reason, self._conditions))
             self.last = statement.rhs
         return self

@@ -345,7 +345,7 @@ class Parser:
         """piecewise((value, condition), ..., (value, otherwise)), from just after the first bracket."""
         self.expect("(", ", as in piecewise((0, t < d), (1, otherwise))")
         value = self.formula()
-        self.expect(",")
+        self.expect(",", ", as in piecewise((0, t < d), (1, otherwise))")
         if self.accept("otherwise", "else", "True", "true"):
             self.expect(")")
             self.expect(")")

@@ -23,6 +23,7 @@ from ..notation.nodes import (
     Series,
     Variance,
     contains,
+    free,
 )
 from .formula import Parser, Vocabulary
 from .tokens import Source, Token
@@ -45,6 +46,11 @@ class ProofParser(Parser):
         if name in ("integral", "sum", "diff") and opener == "(":
             return self._operator(token)
         is_random = name in ("E", "P", "F", "Var", "median", "mode", self._density) and opener in ("(", "[")
+        if name == "e":
+            return sp.E
+        is_applied = opener == "(" and (self.peek(1).kind, self.peek(2).text) == ("name", ")")
+        if is_applied and not is_random and len(name) == 1 and not self.vocabulary.knows(name):
+            raise self.error(f"{name} is not a known function. For a product, write {name}*(...).", token)
         if not (is_random or (name, opener) == ("E", "|")) or (
             self._law is None and len(name) == 1 and name not in "EP"
         ):
@@ -53,9 +59,14 @@ class ProofParser(Parser):
             raise self.error(f"{name} needs a distribution: give the proof one, such as Y ~ any density f.", token)
         variable = self._law.variable
         if opener == "|":
-            return Expectation(self.raised(), variable)
+            return Expectation(self._about(variable, self.raised(), token), variable)
         self.advance()
+        bars, self._open_bars = self._open_bars, int(self._is_conditional())
         inner = self.where(ONE, ZERO)(self.conditions()) if name == "P" else self.formula()
+        self._open_bars = bars
+        if self.next.text == "|":
+            raise self.error("conditioning is not supported; divide by a probability instead.", reason="unsolved")
+        inner = self._about(variable, inner, token) if name in ("E", "P", "Var") else inner
         self.expect(")" if opener == "(" else "]")
         if name in ("median", "mode"):
             if inner != variable:
@@ -68,6 +79,21 @@ class ProofParser(Parser):
             if name in "EP"
             else (Cdf if name == "F" else Density)(inner)
         )
+
+    def _is_conditional(self) -> bool:
+        """Whether an odd number of bars stands before the closing bracket."""
+        depth = bars = ahead = 0
+        while depth >= 0 and (token := self.peek(ahead)).kind != "end":
+            depth += (token.text in ("(", "[")) - (token.text in (")", "]"))
+            bars, ahead = bars + (token.text == "|" and depth == 0), ahead + 1
+        return bars % 2 == 1
+
+    def _about(self, variable: Symbol, inner: Expr, token: Token) -> Expr:
+        """Any other letter is a constant, which must not be mistaken for a second random variable."""
+        others = [s for s in free(inner) if s != variable and s.name in ("X", "Y", "Z")]
+        if others or variable not in free(inner):
+            raise self.error(f"the only random variable in this proof is {variable}.", self.since(token))
+        return inner
 
     def _median(self, law: Law) -> Expr:
         point = next(

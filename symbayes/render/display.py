@@ -13,9 +13,12 @@ from sympy import Expr, Symbol
 from ..model.laws import FAMILIES, Law
 from ..notation.functions import substitute
 from ..notation.nodes import (
+    HALF,
     ONE,
     ZERO,
     Cases,
+    Cdf,
+    Compare,
     Density,
     Expectation,
     Integral,
@@ -243,6 +246,8 @@ class DisplayPrinter(Printer):
         return super().compare(lhs, op, rhs)
 
     def root(self, equation: Expr, variable: Symbol, lower: Expr, upper: Expr) -> str:
+        if equation == Compare(Cdf(variable), "=", HALF):
+            return self.upright("median") + self.brackets(self._given_data(self(self.letters.parameter)))
         if equation.op != "=":
             return self.upright("min") + self.fenced("{", f"{self(variable)} : {self(equation)}", "}")
         return self.word("the solution of ") + self(equation)

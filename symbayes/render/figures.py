@@ -27,7 +27,14 @@ _INK, _ACCENT, _MUTED, _FILL = "#1f3b73", "#c0392b", "#7f7f7f", "#cfdcf2"
 _STYLE = {
     **{"font.family": "serif", "font.serif": ["cmr10"], "mathtext.fontset": "cm", "font.size": 11},
     **{"axes.formatter.use_mathtext": True, "axes.spines.top": False, "axes.spines.right": False},
-    **{"legend.frameon": False, "svg.hashsalt": "symbayes", "pdf.fonttype": 42, "lines.linewidth": 1.6},
+    **{
+        "legend.edgecolor": "0.8",
+        "legend.fancybox": False,
+        "legend.framealpha": 1,
+        "svg.hashsalt": "symbayes",
+        "pdf.fonttype": 42,
+        "lines.linewidth": 1.6,
+    },
 }
 _NO_DATES: dict[str, dict[str, Any]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 _DIGITS = 14
@@ -90,14 +97,33 @@ class _Artist:
         margin = (end - start) * 0.08
         return max(start - margin, float(posterior.lower)), min(end + margin, float(posterior.upper))
 
-    def _estimates(self) -> list[float]:
+    def _best(self) -> list[Expr]:
         numbers = self.proof.estimate.numbers if self.proof.estimate else None
-        items = () if numbers is None else numbers.args if isinstance(numbers, Ties) else (numbers,)
-        ends = (
-            [end for end in item.args[:2] if not is_infinite(end)] if isinstance(item, Interval) else [item]
-            for item in items
-        )
-        return [sum(map(float, each)) / len(each) for each in ends if each]
+        return [] if numbers is None else list(numbers.args) if isinstance(numbers, Ties) else [numbers]
+
+    def _estimates(self) -> list[float]:
+        """The best points, and the ends of the best intervals."""
+        ends = (end for item in self._best() for end in (item.args[:2] if isinstance(item, Interval) else [item]))
+        return [float(end) for end in ends if not is_infinite(end)]
+
+    def _mark_estimates(self, start: float, end: float, with_points: bool = True) -> None:
+        name = self._label(self.problem.estimate)[:-1]
+        for item in self._best():
+            if isinstance(item, Interval):
+                low, high = map(float, item.args[:2])
+                label = rf"{name} \in {item.brackets[0]}{low:.4g}, {high:.4g}{item.brackets[1]}$".replace(
+                    "inf", r"\infty"
+                )
+                self.axes.axvspan(max(low, start), min(high, end), color=_ACCENT, alpha=0.15, linewidth=0, label=label)
+            elif with_points:
+                self.axes.axvline(
+                    float(item), color=_ACCENT, linewidth=1, zorder=1, label=f"{name} = {float(item):.4g}$"
+                )
+
+    def _fine(self, start: float, end: float, evenly: int, by_mass: int) -> list[float]:
+        """Evenly spaced points, and more where the mass is, so that no narrow peak falls between them."""
+        likely = map(float, self.scope.posterior.quantiles(_spaced(0.0005, 0.9995, by_mass)))
+        return sorted({*_spaced(start, end, evenly), *(x for x in (*likely, *self._estimates()) if start < x < end)})
 
     def _curve(self, height: Any, start: float, end: float, **style: Any) -> list[float]:
         if self.scope.posterior.is_discrete:
@@ -105,17 +131,18 @@ class _Artist:
             style = {**style, "linestyle": "none", "marker": "o", "markersize": 4}
             self.axes.vlines(xs, 0, list(map(height, xs)), color=style["color"], linewidth=0.8)
         else:
-            xs = _spaced(start, end, 400)
+            xs = self._fine(start, end, 400, 300)
         ys = list(map(height, xs))
         self.axes.plot(xs, ys, **style)
         return [y for y in ys if not math.isnan(y)]
 
     def _finish_density(self, start: float, end: float, heights: list[float]) -> None:
-        tall = sorted(heights)[int(len(heights) * 0.97)]  # a pole must not flatten the rest
+        has_pole = any(self._density(x) > 1e6 / (end - start) or math.isnan(self._density(x)) for x in (start, end))
+        tall = sorted(heights)[len(heights) // 2] * 4 if has_pole else max(heights)  # a pole must not flatten the rest
         margin = 0.5 if self.scope.posterior.is_discrete else 0
         self.axes.set(
             xlim=(start - margin, end + margin),
-            ylim=(0, min(max(heights), 2.5 * tall) * 1.15),
+            ylim=(0, tall * 1.15),
             xlabel=self._label(self.problem.parameter),
         )
 
@@ -164,16 +191,16 @@ class _Artist:
         heights += self._curve(
             self._density, start, end, color=_INK, label="posterior" if problem.given else "distribution"
         )
-        for index, x in enumerate(estimates):
-            self.axes.axvline(
-                x,
-                color=_ACCENT,
-                linewidth=1.2,
-                label=None if index else f"{self._label(problem.estimate)[:-1]} = {x:.4g}$",
-            )
+        if estimates:
+            self._mark_estimates(start, end)
         self._finish_density(start, end, heights)
         self.axes.set_ylabel("probability" if self.scope.posterior.is_discrete else "density")
         self.axes.legend()
+
+    def _mark_intervals(self, start: float, end: float) -> None:
+        if self.problem.loss.vanishing is None and any(isinstance(item, Interval) for item in self._best()):
+            self._mark_estimates(start, end, with_points=False)
+            self.axes.legend()
 
     def window(self) -> None:
         """The chord of length 2ε, the vertical from its midpoint, and the mass that the window holds."""
@@ -181,14 +208,13 @@ class _Artist:
         solutions = self._solutions(half)
         start, end = self._range(*(x + side * half for x, _ in solutions for side in (-1, 1)))
         heights = self._curve(self._density, start, end, color=_INK)
+        self._mark_intervals(start, end)
         for index, (x, kind) in enumerate(solutions, 1):
-            level, colour = max(self._density(x - half), self._density(x + half)), _ACCENT if kind == "best" else _MUTED
-            level = (
-                min(self._density(x - half), self._density(x + half))
-                if math.isnan(level) or level > max(heights)
-                else level
-            )
-            axes.plot([x - half, x + half], [level, level], color=colour, marker="o", markersize=3, linewidth=1.2)
+            ends, colour = (self._density(x - half), self._density(x + half)), _ACCENT if kind == "best" else _MUTED
+            has_chord = math.isclose(*ends, rel_tol=1e-3)  # a window held against an end of the support has none
+            level = ends[0] if has_chord else self._density(x)
+            if has_chord:
+                axes.plot([x - half, x + half], [level, level], color=colour, marker="o", markersize=3, linewidth=1.2)
             axes.plot([x, x], [0, level], color=colour, linestyle="--", linewidth=1)
             name = self._label(self.problem.estimate)[:-1] + (
                 f"_{index}$" if len(solutions) > 1 and "_" not in self._label(self.problem.estimate) else "$"
@@ -197,9 +223,15 @@ class _Artist:
             if kind == "best":
                 inside = _spaced(max(x - half, start), min(x + half, end), 100)
                 axes.fill_between(inside, list(map(self._density, inside)), color=_FILL, linewidth=0)
-                axes.annotate(
-                    r"$2\varepsilon$", (x, level), xytext=(0, 3), textcoords="offset points", ha="center", color=colour
-                )
+                if has_chord and 2 * half > (end - start) / 25:
+                    axes.annotate(
+                        r"$2\varepsilon$",
+                        (x, level),
+                        xytext=(0, 3),
+                        textcoords="offset points",
+                        ha="center",
+                        color=colour,
+                    )
         self._finish_density(start, end, heights)
         axes.set_ylabel(self._label(Density(self.problem.parameter)))
 
@@ -229,8 +261,25 @@ class _Artist:
                 return math.nan
 
         lowest = start / 1.3 if 0 < start < (end - start) * 0.1 else start - (end - start) * 0.1
-        xs = _spaced(lowest, end + (end - start) * 0.1, 90)
+        highest, is_discrete = end + (end - start) * 0.1, self.scope.posterior.is_discrete
+        kinks = [float(x) for x in landscape.kinks if lowest < x < highest][:200]
+        xs = sorted(
+            {
+                *(
+                    self._fine(lowest, highest, 80, 25)
+                    if problem.estimand == problem.parameter
+                    else _spaced(lowest, highest, 90)
+                ),
+                *kinks,
+            }
+        )
+        xs = (
+            sorted({*xs, *(x + side * (highest - lowest) * 1e-4 for x in kinks for side in (-1, 1))})
+            if is_discrete
+            else xs
+        )
         self.axes.plot(xs, list(map(height, xs)), color=_INK)
+        self._mark_intervals(lowest, highest)
         self._mark([(x, height(x), kind) for x, kind in marks], size=6)
         self.axes.set(
             xlabel=self._label(problem.estimate),
@@ -240,7 +289,7 @@ class _Artist:
     def path(self) -> None:
         """Every solution of the first-order condition, against the half-width."""
         widest = max(self._half_width() * 1.3, float(self.scope.posterior.spread) * 0.4)
-        points = [(half, x, kind) for half in _spaced(widest / 60, widest, 60) for x, kind in self._solutions(half)]
+        points = [(half, x, kind) for half in _spaced(widest / 45, widest, 45) for x, kind in self._solutions(half)]
         self._mark(points, size=3)
         self.axes.set(xlim=(0, widest * 1.02), xlabel=r"$\varepsilon$", ylabel=self._label(self.problem.estimate))
 

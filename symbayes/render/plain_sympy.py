@@ -114,6 +114,8 @@ class Exporter:
                 return sp.Derivative(expected, (args[0], args[1])) if args[1] else expected
             case nodes.Derivative():
                 return sp.Derivative(args[0], (args[1], args[2]))
+            case nodes.Root() if expr.args[0].op != "=":
+                return sp.Function("quantile")(args[0].rhs)
             case nodes.Root():
                 return args[0]
             case nodes.Interval():

@@ -73,7 +73,10 @@ class _Report:
             "formula": self.formula(estimate.particular),
             "general": self.formula(estimate.general),
             "cases": [
-                {"value": self.written(self.proof.spelt_out(v)), "conditions": [self.written(c) for c in when]}
+                {
+                    "value": self.written(self.proof.spelt_out(v)),
+                    "conditions": [self.written(self.proof.spelt_out(c)) for c in when],
+                }
                 for v, when in estimate.general
             ],
             "equation": None if estimate.equation is None else self.written(self.proof.spelt_out(estimate.equation)),

@@ -9,7 +9,7 @@ Verdicts = Mapping[Step, Verdict]
 
 
 def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"one {noun}" if number == 1 else f"{number} {noun}s"
 
 
 def _rounded(value: str) -> str:
@@ -29,8 +29,17 @@ def check_summary(proof: Proof, verdicts: Verdicts | None) -> Text:
     summary: Text = ("Nothing was verified.",)
     if points:
         where = _count(points[0], "point") if len(set(points)) == 1 else f"{min(points)} to {max(points)} points"
-        steps = f"{len(points)} of {len(points) + len(faults)} steps" if faults else f"all {len(points)} steps"
-        steps, each = ("the one step", "") if len(points) == 1 and not faults else (steps, " each")
+        steps = (
+            f"{len(points)} of {len(points) + len(faults)} steps"
+            if faults
+            else "both steps"
+            if len(points) == 2
+            else f"all {len(points)} steps"
+        )
+        steps, each = (
+            "the one step" if len(points) == 1 and not faults else steps,
+            " each" * (min(len(points), max(points)) > 1),
+        )
         summary = (f"A numerical check verified {steps} to {proof.problem.digits} digits, at {where}{each}.",)
     for step, verdict in faults.items():
         at = ", ".join(f"{name} = {_rounded(value)}" for name, value in verdict.counterexample.items())

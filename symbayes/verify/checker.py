@@ -7,16 +7,17 @@ from itertools import islice, pairwise
 from sympy import Expr
 
 from ..notation.functions import ungroup
-from ..notation.nodes import Compare, Expectation, Risk, free
+from ..notation.nodes import Cdf, Compare, Density, Expectation, Risk, contains, free
 from ..numeric.context import NumericError, OutOfTime, decimal, time_limit
 from ..proof.record import Chain, Proof, Step, Verdict, steps_in
 from ..proof.statements import Distributed, Equivalent, Given, Minimises, Relation, Turns
+from .hunt import needs_hunting, suspects
 from .meanings import Fails, NoEvidence, Trial, check_distributed, check_equivalent, check_relation
 from .minimum import check_minimum, check_turns
 from .points import Point, Sampler
 
 POINTS = 3
-_POINTS_FOR_A_THEOREM, _POINTS_FOR_A_BOUND = 4, 8
+_POINTS_FOR_A_THEOREM, _POINTS_FOR_A_BOUND = 4, 10
 _MOST_POINTS = 16
 _EXTRA_DIGITS = 6
 
@@ -55,6 +56,7 @@ class Checker:
         laws = (
             step.statement.law for step in proof.steps if isinstance(step.statement, Distributed) and not step.at_data
         )
+        self._needed = proof.conditions
         self._digits = problem.digits + _EXTRA_DIGITS
         self._sampler = Sampler(problem, definitions, proof.conditions, next(laws, None), self._digits)
 
@@ -79,6 +81,8 @@ class Checker:
             verdict = self._judge_at(step, point, max(1, POINTS // wanted))
             if verdict is not None and verdict.outcome != "verified":
                 return verdict
+            if verdict is not None and (refutation := self._hunted(step, point)):
+                return refutation
             passed += verdict is not None
             if passed == wanted:
                 break
@@ -86,12 +90,27 @@ class Checker:
             return Verdict("unchecked", note="no point was found that meets its conditions and tests it")
         return Verdict("verified", self.problem.digits, passed)
 
+    def _hunted(self, step: Step, point: Point) -> Verdict | None:
+        """In a user's own proof, a refutation at values chosen to be awkward. Trouble there proves nothing."""
+        statement = step.statement
+        if not (self.problem.is_own_proof and isinstance(statement, Relation) and needs_hunting(statement)):
+            return None
+        conditions = (*self.problem.conditions, *step.conditions)
+        has_law = any(contains(side, (Expectation, Cdf, Density)) for side in (statement.lhs, statement.rhs))
+        for suspect in suspects(statement, point, conditions, self._digits, has_law):
+            verdict = (
+                self._judge_at(step, suspect, 1) if suspect.meets((*conditions, *self._needed), self._digits) else None
+            )
+            if verdict is not None and verdict.outcome == "refuted" and "left" in verdict.counterexample:
+                return verdict
+        return None
+
     def _points_for(self, step: Step) -> int:
         """An identity that fails, fails almost everywhere. An inequality among constants can fail in a corner."""
         statement = step.statement
         if self._sampler.is_fixed(step.at_data):
             return 1
-        if isinstance(statement, Relation) and statement.op[0] in "<>" and not self.problem.wants_estimator:
+        if isinstance(statement, Relation) and statement.op[0] in "<>" and self.problem.is_own_proof:
             return _POINTS_FOR_A_BOUND
         return _POINTS_FOR_A_THEOREM if self.problem.prior.arbitrary else POINTS
 

@@ -14,7 +14,8 @@ import sympy as sp
 from sympy import Expr, Symbol
 
 from ..model.laws import FAMILIES, Law
-from ..notation.nodes import Compare, Density, Plus, Times, free
+from ..notation.derivative import derivative
+from ..notation.nodes import Accumulation, Cdf, Compare, Density, Expectation, Plus, Times, contains, free, parts
 from ..notation.printer import SHOWN_DIGITS
 from ..numeric.context import Divergent, NumericError, Real, Undefined, decimal, sign
 from ..numeric.quadrature import Span
@@ -32,6 +33,7 @@ from ..numeric.search import (
 from ..proof.statements import Equivalent, Relation
 
 REACHES = (6,)
+_EVERY_SCALE = sorted(side * 1.0731 * 10 ** (k / 12) for side in (-1, 1) for k in range(-48, 49))
 
 
 class Fails(Exception):
@@ -116,6 +118,11 @@ class Trial:
         return [a + (b - a) * share for a, b in pairwise(turns) for share in (0.37, 0.83, 0.06)] + beside
 
 
+def _has_nested_integrals(expr: Expr) -> bool:
+    outer = (part for part in parts(expr) if isinstance(part, Accumulation))
+    return any(contains(part.args[0], (Accumulation, Expectation, Cdf)) for part in outer)
+
+
 def _sides(statement: Relation, scope: Scope, place: dict[str, Real]) -> tuple[Real, Real]:
     """Both values. If only one side has a value, the statement fails."""
     values, errors = [], []
@@ -123,6 +130,8 @@ def _sides(statement: Relation, scope: Scope, place: dict[str, Real]) -> tuple[R
         try:
             values.append(scope.value(side))
         except (Undefined, Divergent) as error:
+            if _has_nested_integrals(side):  # the inner one's rounding error can look like a tail
+                raise
             errors.append(error)
     if len(errors) == 1:
         raise Fails(f"one side is {decimal(values[0], SHOWN_DIGITS)} and the other has no value: {errors[0]}", **place)
@@ -225,6 +234,8 @@ def check_equivalent(statement: Equivalent, trial: Trial) -> None:
         raise NoEvidence
     likely = likely_values(scope, variable, FEW_LEVELS)
     left, right = residual(statement.lhs), residual(statement.rhs)
+    is_plain = variable not in (scope.setting.estimate, scope.setting.parameter)  # nothing says where its roots are
+    likely = [scope.mp.mpf(x) for x in _EVERY_SCALE] if is_plain else likely
     for reaches in (REACHES, (*REACHES, 1e3, 1e12)):
         points = scan_points(span, likely, reaches)
         roots = _solutions(statement.rhs, variable, span, points, trial)
@@ -233,16 +244,35 @@ def check_equivalent(statement: Equivalent, trial: Trial) -> None:
     samples = sampled(left, scope, variable, points)
     for root in roots:
         across = _across(left, variable, root, span, trial)
-        if sign(across[0][1]) * sign(across[1][1]) >= 0:
+        is_touching = is_plain and not scope.bind(variable, root).value(left)
+        if sign(across[0][1]) * sign(across[1][1]) >= 0 and not is_touching:
             raise Fails("this solves the right equation but not the left", **{variable.name: root})
-        samples = [sample for sample in samples if abs(sample[0] - root) > trial.nudge(root) * 10**38] + across
+        samples = [
+            sample for sample in samples if abs(sample[0] - root) > trial.nudge(root) / trial.tolerance * 1e-9
+        ] + across
     for bracket in sign_changes(sorted(samples)):
         if not any(bracket[0][0] <= root <= bracket[1][0] for root in roots):
-            extra = rough_root(left, scope, variable, bracket)
+            extra = precise_root(left, scope, variable, bracket, rough_root(left, scope, variable, bracket))
             if len(roots) < 2 or not sign_changes(sampled(right, scope, variable, [end for end, _ in bracket])):
                 raise Fails("this solves the left equation but not the right", **{variable.name: extra})
+    for x in _touching_roots(left, scope, variable, points) if is_plain else ():
+        if not any(abs(x - root) <= trial.nudge(root) / trial.tolerance * 1e-9 for root in roots):
+            raise Fails("this solves the left equation but not the right", **{variable.name: x})
     if not roots:
         raise NoEvidence
+
+
+def _touching_roots(expr: Expr, scope: Scope, variable: Symbol, points: list[Real]) -> list[Real]:
+    """Roots at which the sign need not change: the turning points where the value is 0."""
+    slope, found = derivative(expr, variable), []
+    for bracket in sign_changes(sampled(slope, scope, variable, points)):
+        try:
+            x = precise_root(slope, scope, variable, bracket, rough_root(slope, scope, variable, bracket))
+            beside = abs(scope.bind(variable, bracket[0][0]).value(expr))
+            found += [x] * (abs(scope.bind(variable, x).value(expr)) < beside * scope.tolerance * 1000)
+        except NumericError:  # a pole, not a turning point
+            continue
+    return found
 
 
 def _across(expr: Expr, variable: Symbol, root: Real, span: Span, trial: Trial) -> list[tuple[Real, Real]]:
@@ -272,7 +302,8 @@ def _solutions(equation: Compare, variable: Symbol, span: Span, points: list[Rea
                 precise_root(expr, scope, variable, bracket, rough_root(expr, scope, variable, bracket))
             )
         roots.append(root)
-    return roots
+    is_plain = variable not in (scope.setting.estimate, scope.setting.parameter)
+    return roots + (_touching_roots(expr, scope, variable, points) if is_plain else [])
 
 
 def changes_sign(expr: Expr, variable: Symbol, x: Real, span: Span, trial: Trial) -> bool:

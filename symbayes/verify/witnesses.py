@@ -36,6 +36,10 @@ _ON_THE_LINE = (
     Witness("skewed left", lambda z: _bell(z, "1.1", "0.3") + _bell(z, "0.1", "1.7") / 2, UNIMODAL),
     Witness("normal", lambda z: _bell(z, "1.3", "0.7"), SYMMETRIC),
     Witness("flat-topped", lambda z: exp(-((z + Rational("0.4")) ** 4) - (z + Rational("0.4")) ** 2), SYMMETRIC),
+    Witness("narrow", lambda z: _bell(z, "-7.3", "0.0004")),
+    Witness("wide", lambda z: _bell(z, "55", "900")),
+    Witness("nearly two-point", lambda z: _bell(z, "-1", "0.002") + _bell(z, "1", "0.002")),
+    Witness("nearly two-point, lopsided", lambda z: 3 * _bell(z, "0.1", "0.002") + 2 * _bell(z, "3", "0.002")),
 )
 _ON_A_HALF_LINE = (
     Witness("skewed right", lambda z: _power(z, "2.3") * exp(-z * Rational("1.7")), UNIMODAL),
@@ -44,6 +48,13 @@ _ON_A_HALF_LINE = (
     Witness("skewed left", lambda z: _power(z, "5.3") * exp(-((z / 2) ** 6)), UNIMODAL),
     Witness("falling", lambda z: exp(-z - z**2 / 3)),
     Witness("log-normal", lambda z: _bell(log(z), "0.4", "0.3"), UNIMODAL),
+    Witness("narrow", lambda z: _bell(z, "0.3", "0.0001") * z**9),
+    Witness("wide", lambda z: _power(z, "1.7") * exp(-z / 40)),
+    Witness("nearly two-point", lambda z: z**9 * _bell(z, "1", "0.002") + (z / 3) ** 9 * _bell(z, "3", "0.002")),
+    Witness(
+        "nearly two-point, lopsided",
+        lambda z: 3 * (10 * z) ** 9 * _bell(z, "0.1", "0.0001") + (z / 4) ** 9 * _bell(z, "4", "0.0004"),
+    ),
 )
 _ON_AN_INTERVAL = (
     Witness("skewed right", lambda z: _power(z, "2.3") * _power(1 - z, "5.7"), UNIMODAL),
@@ -53,6 +64,9 @@ _ON_AN_INTERVAL = (
     Witness("symmetric", lambda z: _power(z, "2.7") * _power(1 - z, "2.7"), SYMMETRIC),
     Witness("symmetric, positive at both ends", lambda z: _bell(z, "0.5", "0.04"), SYMMETRIC),
     Witness("symmetric and peaked", lambda z: 1 / (Rational("0.02") + (z - Rational("0.5")) ** 2), SYMMETRIC),
+    Witness("narrow", lambda z: _bell(z, "0.9", "0.0001")),
+    Witness("nearly two-point", lambda z: _bell(z, "0.04", "0.0001") + _bell(z, "0.96", "0.0001")),
+    Witness("nearly two-point, lopsided", lambda z: 3 * _bell(z, "0.04", "0.0001") + 2 * _bell(z, "0.96", "0.0001")),
 )
 _ON_THE_INTEGERS = (
     Witness("skewed", lambda z: exp(-((z - Rational("1.3")) ** 2) / 40 - exp(1 - z / 2)), UNIMODAL),

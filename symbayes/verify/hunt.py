@@ -1,0 +1,103 @@
+"""Looking for the values at which a user's inequality, or piecewise identity, is closest to failing.
+
+An identity between smooth expressions that fails at all fails almost everywhere, and random points find that. An
+inequality can fail at one special value, in a narrow range, or only far out.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+
+from sympy import Expr, Symbol
+
+from ..notation.nodes import free, is_piecewise
+from ..numeric.context import NumericError, decimal
+from ..proof.statements import Relation
+from .points import Point
+
+_SPECIAL = tuple(map(Fraction, ("1", "2", "3", "1/2", "1/10", "1/1000", "5", "10", "37", "250", "3000")))
+_LEVELS = (0.01, 0.1, 0.25, 0.4, 0.6, 0.75, 0.9, 0.99)
+_REFINEMENTS = 8
+_COARSE_DIGITS = 14
+
+
+def needs_hunting(statement: Relation) -> bool:
+    return statement.op[0] in "<>" or is_piecewise(statement.lhs) or is_piecewise(statement.rhs)
+
+
+def suspects(
+    statement: Relation, point: Point, conditions: tuple[Expr, ...], digits: int, has_law: bool
+) -> Iterator[Point]:
+    """Points that differ from this one in one symbol, where a rough evaluation finds the statement in doubt."""
+    setting = point.setting
+    hidden = free(setting.weight).union(*map(free, (*setting.support, *setting.definitions.values())))
+    shown = free(statement.lhs) | free(statement.rhs)
+    if setting.parameter in shown:
+        return
+    for symbol in (s for s in point.values if s in shown | hidden):
+        hunt = _Hunt(statement, point, conditions, symbol, None if symbol in hidden else digits)
+        for value in hunt.worst_values(has_law and symbol not in hidden):
+            yield hunt.moved(value)
+
+
+class _Hunt:
+    def __init__(
+        self, statement: Relation, point: Point, conditions: tuple[Expr, ...], symbol: Symbol, shared: int | None
+    ):
+        """`shared` is the precision of a scope to reuse, where the distribution does not involve the symbol."""
+        self.statement, self.point, self.conditions, self.symbol, self.shared = (
+            statement,
+            point,
+            conditions,
+            symbol,
+            shared,
+        )
+        self._margins: dict[Fraction, float] = {}
+
+    def moved(self, value: Fraction) -> Point:
+        return replace(self.point, values={**self.point.values, self.symbol: value}, _scopes={}, roots={})
+
+    def _try(self, value: Fraction) -> None:
+        """Record by how much, relative to its sides, the statement holds."""
+        scope = self.point.scope(self.shared) if self.shared else self.moved(value).scope(_COARSE_DIGITS)
+        with scope.working():
+            there = (
+                scope.rough.bind(self.symbol, scope.mp.mpf(value.numerator) / value.denominator)
+                if self.shared
+                else scope
+            )
+            try:
+                if not all(map(there.holds, self.conditions)):
+                    return
+                left, right = there.value(self.statement.lhs), there.value(self.statement.rhs)
+            except NumericError:
+                return
+            margin = float((left - right) / ((abs(left) + abs(right)) or 1))
+        self._margins[value] = (
+            -abs(margin) if self.statement.op == "=" else -margin if "<" in self.statement.op else margin
+        )
+
+    def _likely(self) -> list[Fraction]:
+        """Values that the random variable takes, and its distances from its median."""
+        scope = self.point.scope(self.shared or _COARSE_DIGITS)
+        with scope.working():
+            middle, *points = scope.posterior.quantiles((0.5, *_LEVELS))
+            return [Fraction(decimal(x, 6)) for each in points for x in (each, abs(each - middle))]
+
+    def worst_values(self, has_law: bool) -> list[Fraction]:
+        values = [Fraction(0), *_SPECIAL, *(-value for value in _SPECIAL), *self.point.values.values()]
+        for value in dict.fromkeys([*values, *(self._likely() if has_law else ())]):
+            self._try(value)
+        for _ in range(_REFINEMENTS if self.statement.op != "=" and self._margins else 0):
+            tried = sorted(self._margins)
+            worst = tried.index(min(tried, key=self._margins.__getitem__))
+            if self._margins[tried[worst]] < -1e-7:
+                break
+            for neighbour in tried[max(0, worst - 1) : worst + 2]:
+                if neighbour != tried[worst]:
+                    self._try((neighbour + tried[worst]) / 2)
+        is_strict = self.statement.op in ("<", ">")
+        doubtful = [value for value, margin in self._margins.items() if margin < -1e-7 or (is_strict and not margin)]
+        return sorted(doubtful, key=lambda value: (self._margins[value] == 0, abs(abs(value) - 1)))[:2]
