@@ -10,8 +10,12 @@ import sympy as sp
 from sympy import Expr, Symbol
 
 from ..notation.nodes import (
+    Cases,
+    Cdf,
+    Compare,
     Density,
     Derivative,
+    Expectation,
     Group,
     Plus,
     SampleProduct,
@@ -53,6 +57,8 @@ def compile_expr(expr: Expr, scope: Scope, site: Site) -> Compiled:
         return lambda point: point.x
     if isinstance(expr, Group):
         return compile_expr(expr.args[0], scope, site)
+    if expr.is_Add and (tail := as_upper_tail(expr, scope.setting.parameter)) is not None:
+        return compile_expr(tail, scope, site)
     if expr.is_Add or isinstance(expr, Plus):
         return _distance_to_end(expr, scope, site) or _sum([compile_expr(a, scope, site) for a in expr.args], scope)
     if expr.is_Mul or isinstance(expr, Times):
@@ -86,6 +92,16 @@ def compile_expr(expr: Expr, scope: Scope, site: Site) -> Compiled:
             return lambda point: apply(only(point))
         return lambda point: apply(*[operand(point) for operand in operands])
     return lambda point: scope.bind(site.variable, point.x).value(expr)
+
+
+@sp.cacheit
+def as_upper_tail(total: Expr, parameter: Symbol) -> Expr | None:
+    """1 − F(t) as the probability above t, which keeps its digits far out in the tail."""
+    constant, rest = total.as_coeff_Add()
+    coefficient, cdf = rest.as_coeff_Mul()
+    if not isinstance(cdf, Cdf) or coefficient != -constant or parameter in free(cdf):
+        return None
+    return Times(constant, Expectation(Cases(Compare(parameter, ">", cdf.args[0]), 1, 0), parameter))
 
 
 def _active_branch(expr: Expr, scope: Scope, site: Site) -> Expr:

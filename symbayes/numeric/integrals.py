@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import pairwise
 from math import comb
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from sympy import Expr, Mul, Symbol, cacheit, exp
 
 from ..notation.derivative import derivative
-from ..notation.nodes import Accumulation, Density, Series, Times, free
+from ..notation.nodes import Accumulation, Density, Series, Times, contains, free
 from .compiled import Site, as_function, compile_expr, compile_log
 from .context import Divergent, NotConverged, NumericError, Real, Undefined, check_time, sign
 from .pieces import cuts, landmarks, sharp_points
@@ -19,6 +20,7 @@ from .quadrature import MAX_LEVEL, Grid, Integrand, Span, fit, gauss
 if TYPE_CHECKING:
     from .scope import Scope
 
+_REMOTE_BITS = 2**30
 _LEAST_JUMP = 1e-6
 _MAX_TERMS = 200_000
 
@@ -80,6 +82,11 @@ def _smooth_piece(integrand: Expr, scope: Scope, variable: Symbol, span: Span) -
     if not callable(f) and not f:
         return f, f
     if scope.has_posterior(variable, integrand):
+        if not contains(integrand, exp) and (edge := scope.posterior.remote_edge(span)) is not None:
+            with suppress(NumericError):
+                value = as_function(f)(span.point(edge))
+                if value and scope.mp.mag(value) < -_REMOTE_BITS:  # so far out that only its sign can matter
+                    return value, abs(value)
         try:
             if nearby := scope.posterior.fitted_near(span):
                 shifted = as_function(compile_expr(integrand, scope, Site(variable, nearby, probe)))

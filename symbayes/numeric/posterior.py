@@ -186,6 +186,13 @@ class Posterior:
             self._grids[key] = span, fit(as_function(self._log_weight(span)), span, self._landmarks)
         return self._grids[key][1]
 
+    def remote_edge(self, span: Span) -> Real | None:
+        """The inner end of a span that lies in one tail and reaches the end of the support."""
+        (middle,) = self.quantiles((0.5,))
+        if span.upper == self.upper and span.lower > max([middle, *self.features]):
+            return span.lower
+        return span.upper if span.lower == self.lower and span.upper < min([middle, *self.features]) else None
+
     def fitted_near(self, span: Span) -> Span | None:
         """A span that has nodes already, and whose ends differ from this one's by a sliver."""
         if (span.lower, span.upper) in self._grids or self.is_discrete:

@@ -52,12 +52,14 @@ def polished(mp: Any, f: Function, guess: Real, lower: Real, upper: Real, digits
     if not at_guess[1]:
         return guess
     width = min(abs(guess) or upper - lower, upper - lower) * mp.mpf(1e-9)
-    # The rough signs may have been wrong within their own error of an end.
-    lower, upper = (end + side * min(abs(end), upper - lower) * 1e-7 for side, end in ((-1, lower), (1, upper)))
-    while True:
+    while width <= 1000 * (upper - lower):
         for x in (max(lower, guess - width), min(upper, guess + width)):
             if sign(value := f(x)) != sign(at_guess[1]):
                 return bracketed(mp, f, at_guess, (x, value), digits)
-        if width > upper - lower:
-            raise NotConverged("a sign change vanished at higher precision")
         width *= 1000
+    # The rough sign was wrong at an end that is within its error of the root.
+    end, side = (lower, -1) if guess - lower < upper - guess else (upper, 1)
+    x = end + side * min(abs(end), upper - lower) * 1e-7
+    if sign(value := f(x)) == sign(at_guess[1]):
+        raise NotConverged("a sign change vanished at higher precision")
+    return bracketed(mp, f, at_guess, (x, value), digits)

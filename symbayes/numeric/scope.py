@@ -46,6 +46,7 @@ from ..notation.nodes import (
     switch_of,
 )
 from . import special
+from .compiled import as_upper_tail
 from .context import GUARD_DIGITS, Divergent, NotConverged, Real, Undefined, context, sign
 from .integrals import accumulate, accumulation_derivative, difference_quotient
 from .posterior import Posterior
@@ -214,6 +215,8 @@ class Scope:
             return mp.mpf(expr._mpf_)
         if expr in _CONSTANTS:
             return +getattr(mp, _CONSTANTS[expr])
+        if expr.is_Add and (tail := as_upper_tail(expr, self.setting.parameter)) is not None:
+            return self.value(tail)
         if expr.is_Add or isinstance(expr, Plus | Group):
             return self.add([self.value(arg) for arg in expr.args])
         if expr.is_Mul or isinstance(expr, Times):
@@ -245,15 +248,6 @@ class Scope:
         if isinstance(expr, Expectation):
             return kind(Times(expr.args[0], density), setting.parameter, *setting.support)
         return kind(density, setting.parameter, setting.support[0], expr.args[0]) if isinstance(expr, Cdf) else expr
-
-    def _cdf(self, expr: Cdf) -> Real:
-        """From the nearer end, so that it reaches 1 exactly and 1 − F has no floor of rounding error."""
-        setting, posterior, x = self.setting, self.posterior, self.value(expr.args[0])
-        if setting.is_discrete or x <= max([*posterior.quantiles((0.99,)), *posterior.features]):
-            return self.value(self._spelt_out(expr))
-        if x >= posterior.upper or posterior.density_at(x) * (abs(x) + posterior.spread) < self.mp.eps / 10**6:
-            return self.mp.one
-        return 1 - self.value(Integral(Density(setting.parameter), setting.parameter, expr.args[0], setting.support[1]))
 
     def _risk(self, expr: Risk) -> Real:
         estimate, expected = self.setting.estimate, Expectation(self.setting.loss, self.setting.parameter)
@@ -300,8 +294,7 @@ class Scope:
 _CONSTANTS = {sp.pi: "pi", sp.E: "e", sp.EulerGamma: "euler", sp.oo: "inf", -sp.oo: "ninf"}
 _NODES: tuple[tuple[Any, Callable[[Scope, Any], Real]], ...] = (
     (Accumulation, lambda scope, node: accumulate(node, scope)),
-    (Cdf, Scope._cdf),
-    (Expectation, lambda scope, node: scope.value(scope._spelt_out(node))),
+    (Expectation | Cdf, lambda scope, node: scope.value(scope._spelt_out(node))),
     (Density, lambda scope, node: scope.posterior.density_at(scope.value(node.args[0]))),
     (DensitySlope, Scope._density_slope),
     (Mode, lambda scope, node: scope.posterior.mode),

@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 from sympy import Expr
 
 from ..notation.functions import ungroup
-from ..notation.nodes import Cdf, Compare, Density, Expectation, Risk, contains, free
+from ..notation.nodes import Compare, Expectation, Risk, free
 from ..numeric.context import NumericError, OutOfTime, decimal, time_limit
 from ..proof.record import Chain, Proof, Step, Verdict, steps_in
 from ..proof.statements import Distributed, Equivalent, Given, Minimises, Relation, Turns
@@ -93,11 +93,14 @@ class Checker:
     def _hunted(self, step: Step, point: Point) -> Verdict | None:
         """In a user's own proof, a refutation at values chosen to be awkward. Trouble there proves nothing."""
         statement = step.statement
-        if not (self.problem.is_own_proof and isinstance(statement, Relation) and needs_hunting(statement)):
+        if not (
+            self.problem.is_own_proof
+            and isinstance(statement, Relation)
+            and needs_hunting(statement, self.problem.prior.is_discrete)
+        ):
             return None
         conditions = (*self.problem.conditions, *step.conditions)
-        has_law = any(contains(side, (Expectation, Cdf, Density)) for side in (statement.lhs, statement.rhs))
-        for suspect in suspects(statement, point, conditions, self._digits, has_law):
+        for suspect in suspects(statement, point, conditions, self._digits):
             verdict = (
                 self._judge_at(step, suspect, 1) if suspect.meets((*conditions, *self._needed), self._digits) else None
             )

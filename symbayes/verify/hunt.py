@@ -7,67 +7,61 @@ inequality can fail at one special value, in a narrow range, or only far out.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from fractions import Fraction
 
-from sympy import Expr, Symbol
+from sympy import Expr, Symbol, Tuple
 
-from ..notation.nodes import free, is_piecewise
+from ..notation.nodes import Cdf, Density, Expectation, Integral, contains, free, switch_of
 from ..numeric.context import NumericError, decimal
 from ..proof.statements import Relation
 from .points import Point
 
 _SPECIAL = tuple(map(Fraction, ("1", "2", "3", "1/2", "1/10", "1/1000", "5", "10", "37", "250", "3000")))
 _LEVELS = (0.01, 0.1, 0.25, 0.4, 0.6, 0.75, 0.9, 0.99)
-_REFINEMENTS = 8
+_REFINEMENTS = 6
 _COARSE_DIGITS = 14
 
 
-def needs_hunting(statement: Relation) -> bool:
-    return statement.op[0] in "<>" or is_piecewise(statement.lhs) or is_piecewise(statement.rhs)
+def needs_hunting(statement: Relation, is_discrete: bool) -> bool:
+    def has_branches(expr: Expr) -> bool:
+        if isinstance(expr, Integral) or (isinstance(expr, Expectation) and not is_discrete):
+            return False  # integrating smooths them away
+        return (
+            switch_of(expr) is not None or (is_discrete and isinstance(expr, Cdf)) or any(map(has_branches, expr.args))
+        )
+
+    return statement.op[0] in "<>" or has_branches(statement.lhs) or has_branches(statement.rhs)
 
 
-def suspects(
-    statement: Relation, point: Point, conditions: tuple[Expr, ...], digits: int, has_law: bool
-) -> Iterator[Point]:
+def suspects(statement: Relation, point: Point, conditions: tuple[Expr, ...], digits: int) -> Iterator[Point]:
     """Points that differ from this one in one symbol, where a rough evaluation finds the statement in doubt."""
-    setting = point.setting
-    hidden = free(setting.weight).union(*map(free, (*setting.support, *setting.definitions.values())))
-    shown = free(statement.lhs) | free(statement.rhs)
-    if setting.parameter in shown:
-        return
-    for symbol in (s for s in point.values if s in shown | hidden):
-        hunt = _Hunt(statement, point, conditions, symbol, None if symbol in hidden else digits)
-        for value in hunt.worst_values(has_law and symbol not in hidden):
-            yield hunt.moved(value)
+    if point.setting.parameter not in free(statement.lhs) | free(statement.rhs):
+        for symbol in point.values:
+            hunt = _Hunt(statement, point, conditions, symbol, digits)
+            yield from map(hunt.moved, hunt.worst_values())
 
 
 class _Hunt:
-    def __init__(
-        self, statement: Relation, point: Point, conditions: tuple[Expr, ...], symbol: Symbol, shared: int | None
-    ):
-        """`shared` is the precision of a scope to reuse, where the distribution does not involve the symbol."""
-        self.statement, self.point, self.conditions, self.symbol, self.shared = (
+    def __init__(self, statement: Relation, point: Point, conditions: tuple[Expr, ...], symbol: Symbol, digits: int):
+        self.statement, self.point, self.conditions, self.symbol, self.digits = (
             statement,
             point,
             conditions,
             symbol,
-            shared,
+            digits,
         )
         self._margins: dict[Fraction, float] = {}
 
     def moved(self, value: Fraction) -> Point:
-        return replace(self.point, values={**self.point.values, self.symbol: value}, _scopes={}, roots={})
+        return self.point.with_values({**self.point.values, self.symbol: value})
 
     def _try(self, value: Fraction) -> None:
         """Record by how much, relative to its sides, the statement holds."""
-        scope = self.point.scope(self.shared) if self.shared else self.moved(value).scope(_COARSE_DIGITS)
+        moved = self.moved(value)
+        scope = self.point.scope(self.digits) if moved.base else moved.scope(_COARSE_DIGITS)
         with scope.working():
-            there = (
-                scope.rough.bind(self.symbol, scope.mp.mpf(value.numerator) / value.denominator)
-                if self.shared
-                else scope
-            )
+            exact = scope.mp.mpf(value.numerator) / value.denominator
+            there = scope.rough.bind(self.symbol, exact) if moved.base else scope
             try:
                 if not all(map(there.holds, self.conditions)):
                     return
@@ -75,18 +69,18 @@ class _Hunt:
             except NumericError:
                 return
             margin = float((left - right) / ((abs(left) + abs(right)) or 1))
-        self._margins[value] = (
-            -abs(margin) if self.statement.op == "=" else -margin if "<" in self.statement.op else margin
-        )
+        op = self.statement.op
+        self._margins[value] = -abs(margin) if op == "=" else -margin if "<" in op else margin
 
     def _likely(self) -> list[Fraction]:
         """Values that the random variable takes, and its distances from its median."""
-        scope = self.point.scope(self.shared or _COARSE_DIGITS)
+        scope = self.point.scope(self.digits)
         with scope.working():
             middle, *points = scope.posterior.quantiles((0.5, *_LEVELS))
             return [Fraction(decimal(x, 6)) for each in points for x in (each, abs(each - middle))]
 
-    def worst_values(self, has_law: bool) -> list[Fraction]:
+    def worst_values(self) -> list[Fraction]:
+        has_law = contains(Tuple(self.statement.lhs, self.statement.rhs), (Expectation, Cdf, Density))
         values = [Fraction(0), *_SPECIAL, *(-value for value in _SPECIAL), *self.point.values.values()]
         for value in dict.fromkeys([*values, *(self._likely() if has_law else ())]):
             self._try(value)

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
-from sympy import Expr, Symbol
+from sympy import Expr, Symbol, Tuple
 
 from ..model.laws import Law
 from ..model.problem import Problem
@@ -53,12 +53,27 @@ class Point:
     rows: Mapping[Fraction, int] | None
     _scopes: dict[int, Scope] = field(default_factory=dict)
     witness: str = ""  # what stands in for an arbitrary density
+    base: Point | None = None  # the same distribution, with other values for symbols that it does not involve
     roots: dict[int, list[Real]] = field(default_factory=dict)  # solutions met so far, by precision
 
     def scope(self, digits: int) -> Scope:
         if digits not in self._scopes:
-            self._scopes[digits] = Scope(self.setting, self.values, self.rows, digits)
+            scope = self.base.scope(digits) if self.base else Scope(self.setting, self.values, self.rows, digits)
+            with scope.working():
+                for symbol, value in self.values.items() if self.base else ():
+                    if self.base and value != self.base.values[symbol]:
+                        scope = scope.bind(symbol, scope.mp.mpf(value.numerator) / value.denominator)
+            self._scopes[digits] = scope
         return self._scopes[digits]
+
+    def with_values(self, values: Mapping[Symbol, Fraction]) -> Point:
+        """Another point. If the distribution is the same there, all that was computed of it is shared."""
+        setting = self.setting
+        hidden = free(
+            Tuple(setting.weight, setting.loss, setting.estimand, *setting.support, *setting.definitions.values())
+        )
+        is_same = all(value == self.values[symbol] for symbol, value in values.items() if symbol in hidden)
+        return Point(setting, values, self.rows, witness=self.witness, base=(self.base or self) if is_same else None)
 
     def meets(self, conditions: tuple[Expr, ...], digits: int) -> bool:
         return self.violated(conditions, digits) is None
@@ -126,6 +141,7 @@ class Sampler:
         )
         self._settings = {False: general, True: self._at_data(general, stated)}
         self._points: dict[bool, list[Point]] = {False: [], True: []}
+        self._latest: dict[tuple[bool, str], Point] = {}
         self._exhausted: set[tuple[bool, tuple[Expr, ...]]] = set()
 
     def _at_data(self, general: Setting, stated: Law | None) -> Setting:
@@ -178,6 +194,12 @@ class Sampler:
         for _ in range(_MAX_REPAIRS if len(stand_ins) == 1 else _MAX_REPAIRS // 4):
             setting, witness = stand_ins[index % len(stand_ins)]
             point = Point(setting, dict(values), None, witness=witness)
+            point = (
+                self._latest[at_data, witness].with_values(point.values)
+                if (at_data, witness) in self._latest
+                else point
+            )
+            self._latest[at_data, witness] = point
             failing = point.violated(on_constants, self._digits)
             if failing is None:
                 point = self._with_rows(point, rng, at_data)
@@ -239,7 +261,7 @@ class Sampler:
             return fresh
         slacks = []
         for value in (old, old + 1):
-            scope = Scope(point.setting, {**point.values, symbol: value}, point.rows, 50)
+            scope = point.with_values({**point.values, symbol: value}).scope(self._digits)
             try:
                 with scope.working():
                     slacks.append(Fraction(decimal(scope.value(getattr(failing, "slack", failing.args[0])), 50)))
