@@ -20,7 +20,7 @@ from sympy.core.cache import clear_cache
 import symbayes
 
 EXAMPLE = Path(__file__).parent.parent / "derivations" / "dna.toml"
-t, d, A, B, c, eps = sp.symbols("t d A B c eps", positive=True)
+t, d, alpha, beta, n, S, c, eps = sp.symbols("t d alpha beta n S c eps", positive=True)
 WINDOW = [(1, 0, d - eps), (1, d + eps, sp.oo)]
 
 # Each loss as plain SymPy needs it: (integrand, lower, upper) pieces.
@@ -37,7 +37,7 @@ LOSSES = {
 
 def plain_sympy(pieces: list[tuple[Any, Any, Any]]) -> bool:
     """Whether it finds a solution."""
-    kernel = t ** (A - 1) * sp.exp(-B * t)
+    kernel = t ** (alpha + S - 1) * sp.exp(-(beta + n) * t)
     total = sp.integrate(kernel, (t, 0, sp.oo))
     risk = sum(sp.integrate(loss * kernel, (t, lower, upper), conds="none") for loss, lower, upper in pieces) / total
     try:
@@ -52,7 +52,7 @@ def ours(loss: str, check: bool) -> bool:
 
 
 def warm_up() -> None:
-    sp.simplify(sp.solve(sp.diff(sp.integrate((t - d) ** 2 * sp.exp(-B * t), (t, 0, sp.oo)), d), d)[0])
+    sp.simplify(sp.solve(sp.diff(sp.integrate((t - d) ** 2 * sp.exp(-beta * t), (t, 0, sp.oo)), d), d)[0])
     symbayes.derive(prior="theta ~ Beta(a, b)", likelihood="x ~ Bernoulli(theta)")
 
 
@@ -71,6 +71,7 @@ def best_time(work: Callable[[], bool], repeats: int) -> tuple[float, bool]:
 def limited(work: Callable[[], bool], repeats: int, seconds: float) -> tuple[float, bool]:
     """Plain SymPy may not finish, so it runs in a process that can be ended. It is then charged the limit."""
     with multiprocessing.Pool(1, initializer=warm_up) as pool:
+        pool.apply(int)  # the warm-up does not count towards the limit
         try:
             return pool.apply_async(best_time, (work, repeats)).get(seconds)
         except multiprocessing.TimeoutError:

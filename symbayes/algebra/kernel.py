@@ -7,6 +7,7 @@ is a sum of coefficients, and multiplying by a statistic is differentiating in i
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import sympy as sp
 from sympy import Expr, Symbol
@@ -56,7 +57,7 @@ class Kernel:
     def exponentials(self) -> Terms:
         return {statistic: c for statistic, c in self.terms.items() if not isinstance(statistic, sp.log)}
 
-    @property
+    @cached_property
     def expr(self) -> Expr:
         """The kernel written out, without its constant."""
         factors, exponent = [power(base, c) for base, c in self.powers.items()], []
@@ -67,13 +68,18 @@ class Kernel:
                 if len(logs) == 1:
                     factors.append(SampleProduct(power(logs[0].args[0], c * term / logs[0]), observation))
                     continue
-            if statistic == self.variable and not contains(ratio := sp.exp(c), sp.exp) and sp.E not in parts(ratio):
+            if (
+                statistic == self.variable
+                and contains(c, sp.log)
+                and not contains(ratio := sp.exp(c), sp.exp)
+                and sp.E not in parts(ratio)
+            ):
                 factors.append(power(ratio, statistic))
             else:
                 exponent.append(_term(c, statistic))
         return sp.Mul(*factors, sp.exp(sp.Add(*exponent)))
 
-    @property
+    @cached_property
     def logarithm(self) -> Expr:
         return total(self.terms)
 

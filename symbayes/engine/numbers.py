@@ -125,6 +125,7 @@ class Numbers:
                 return self.as_float(self.scope.value(expr))
         return value if value.is_Atom or not free(value) else tidy(value, self.work.facts)
 
+    @cached_property
     def posterior(self) -> Law:
         law = self.law
         if law.family:

@@ -53,7 +53,7 @@ def with_numbers(numbers: Numbers) -> Text:
         if (value := numbers.replacements.get(symbol)) is not None:
             given.append(Step(_valued(symbol, value, numbers), "data", at_data=True))
     opening = text("With {}", listing(given)) if given else text("With these data")
-    law = numbers.posterior()
+    law = numbers.posterior
     if law.family and problem.likelihood and law.arguments != numbers.law.arguments:
         return text("{}, the posterior is {}", opening, Step(Distributed(law), "substitute", at_data=True))
     return opening

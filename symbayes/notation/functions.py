@@ -45,7 +45,7 @@ def gamma(argument: Expr) -> Expr:
 
 def power(base: Expr, exponent: Expr) -> Expr:
     """base^exponent, left as a power where the exact number would be long."""
-    if exponent.is_Rational and abs(exponent) != 1:
+    if exponent.is_Rational and abs(exponent.p) * exponent.q != 1 and not base.is_Symbol:
         coefficient, rest = base.as_coeff_Mul()
         bits = max(abs(coefficient.p), coefficient.q).bit_length() if coefficient.is_Rational else 0
         is_long = bits * abs(exponent) > _EXACT_BITS and (abs(exponent) > 4 or exponent.q > 2)
