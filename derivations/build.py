@@ -1,7 +1,7 @@
 """Rebuild the gallery: python derivations/build.py
 
 Each source gets its LaTeX and figures beside it, and README.md lists them. With TeX installed, all of them are also
-set as one document, gallery.pdf.
+set as one document, gallery.pdf. The figure in the project's README is renewed too.
 """
 
 import runpy
@@ -57,6 +57,7 @@ def main() -> None:
         rows.append(index_row(source, derivation))
         print(f"{source.name}: {derivation.verdict}", flush=True)
     (FOLDER / "README.md").write_text(_INTRODUCTION + "".join(rows), encoding="utf-8")
+    derived(FOLDER / "zero-one-bimodal.toml").save_plot(FOLDER.parent / "docs" / "window.png", "window")
     if shutil.which("pdflatex"):
         combine()
     else:

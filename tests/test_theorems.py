@@ -118,6 +118,19 @@ def test_two_solutions_merge_and_vanish(half_width, count):
     assert len(sb.derive(prior=MIXTURE, loss=f"zero_one({half_width})", check=False).candidates) == count
 
 
+def test_a_valley_a_hair_from_zero_gets_its_digits():
+    prior = "theta ~ 0.50000000000000000001*Normal(-2, 1) + 0.49999999999999999999*Normal(2, 1)"
+    derivation = sb.derive(prior=prior, loss="zero_one")
+    assert (derivation.estimator < 0, derivation.verdict) == (True, "verified")
+    assert float(derivation.candidates[1].estimate) == pytest.approx(4e-20 / 3, rel=1e-12, abs=0)
+
+
+def test_a_median_lost_in_a_deep_valley_is_refused_and_not_guessed():
+    with pytest.raises(sb.Refusal) as caught:
+        sb.derive(prior="theta ~ 0.5*Normal(0, 1) + 0.5*Normal(100, sd=2)", loss="absolute", check=False, digits=15)
+    assert caught.value.reason == "unsolved"
+
+
 def test_a_mixture_prior_against_scipy():
     derivation = sb.derive(
         prior="p ~ 0.3*Beta(2, 9) + 0.7*Beta(8, 3)", likelihood="x ~ Bernoulli(p)", data=[1, 0, 0], loss="absolute"

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ..model.problem import Problem
 from ..notation.nodes import ZERO, Compare, free
-from ..numeric.context import Divergent, NumericError, OutOfTime
+from ..numeric.context import Divergent, NumericError, OutOfTime, TooFlat
 from ..proof.record import Estimate, Proof, Step
 from ..proof.statements import Distributed
 from ..proof.writer import Writer, listing
@@ -28,10 +28,13 @@ class _Unsettled(Exception):
 
 def derive(problem: Problem) -> Proof:
     try:
-        return _derive_with_fallback(problem)
+        try:
+            return _derive_with_fallback(problem)
+        except TooFlat:
+            return _derive_with_fallback(replace(problem, guard_digits=problem.digits + 12))
     except Divergent as error:
         raise Refusal("infinite-loss", f"the expected loss is not finite: {error}.") from None
-    except (NumericError, OutOfTime) as error:
+    except (NumericError, OutOfTime, TooFlat) as error:
         raise Refusal("unsolved", f"the estimate could not be computed to {problem.digits} digits: {error}.") from None
 
 

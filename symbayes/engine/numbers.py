@@ -32,8 +32,6 @@ from ..numeric.scope import Scope, Setting
 from ..refusal import Refusal
 from .work import Work
 
-EXTRA_DIGITS = 6
-
 
 class Numbers:
     def __init__(self, work: Work, law: Law) -> None:
@@ -76,12 +74,13 @@ class Numbers:
             problem.loss_formula,
             problem.estimate,
             problem.estimand,
+            problem.digits,
         )
 
     @cached_property
     def scope(self) -> Scope:
         data = self.problem.data
-        return Scope(self.setting, {}, data.rows if data else None, self.problem.digits + EXTRA_DIGITS)
+        return Scope(self.setting, {}, data.rows if data else None, self.problem.digits + self.problem.guard_digits)
 
     def refresh(self) -> None:
         """Take in the names that have been defined since."""

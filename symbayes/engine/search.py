@@ -13,7 +13,7 @@ from ..numeric.scope import Scope
 from ..proof.record import Candidate, Proof, Step
 from ..proof.statements import Relation, Turns
 from ..refusal import Refusal
-from .numbers import EXTRA_DIGITS, Numbers
+from .numbers import Numbers
 
 _LEVELS = (0.0005, 0.01, 0.05, 0.12, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.88, 0.95, 0.99, 0.9995)
 _REACHES = (1.5, 3, 10, 100, 1e4, 1e9)
@@ -74,7 +74,7 @@ def own_candidates(proof: Proof) -> tuple[Candidate, ...]:
         return ()
     items = value.args if isinstance(value, Ties) else (value,)
     inside = sp.Add(*items[0].args[:2]) / 2 if isinstance(items[0], Interval) else items[0]
-    scope = Scope(proof.setting, {}, problem.data.rows if problem.data else None, problem.digits + EXTRA_DIGITS)
+    scope = Scope(proof.setting, {}, problem.data.rows if problem.data else None, problem.digits + problem.guard_digits)
     with scope.working():
         try:
             height = scope.value(Risk(inside, 0) if problem.loss.vanishing is None else Density(inside))

@@ -30,6 +30,7 @@ class Problem:
     wants_estimator: bool = True
     title: str | None = None
     digits: int = 50
+    guard_digits: int = 6  # computed beyond those
     seconds: float = 60  # for the numerical work of deriving, and as long again for checking
     order: tuple[Symbol, ...] = ()  # every symbol that the user wrote, in order of appearance
     prefers_decimals: bool = False

@@ -37,6 +37,10 @@ class NotConverged(NumericError):
     """An algorithm ran out of steps."""
 
 
+class TooFlat(NotConverged):
+    """A root is lost in the rounding error of its function. More digits may find it."""
+
+
 class OutOfTime(Exception):
     """The time limit has passed. Unlike a `NumericError`, this is never worked around."""
 

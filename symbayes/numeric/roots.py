@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from .context import NotConverged, Real, sign
+from .context import NotConverged, Real, TooFlat, sign
 
 Function = Callable[[Real], Real]
 Sample = tuple[Real, Real]  # (x, f(x))
@@ -61,5 +61,5 @@ def polished(mp: Any, f: Function, guess: Real, lower: Real, upper: Real, digits
     end, side = (lower, -1) if guess - lower < upper - guess else (upper, 1)
     x = end + side * min(abs(end), upper - lower) * 1e-7
     if sign(value := f(x)) == sign(at_guess[1]):
-        raise NotConverged("a sign change vanished at higher precision")
+        raise TooFlat("a sign change vanished at higher precision")
     return bracketed(mp, f, at_guess, (x, value), digits)

@@ -69,6 +69,7 @@ class Setting:
     loss: Expr | None = None
     estimate: Symbol = None
     estimand: Expr | None = None
+    digits: int | None = None  # that a computed root must be right to
     traits: frozenset[str] = frozenset()  # of a witness for an arbitrary density
 
 

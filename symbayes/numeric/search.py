@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from sympy import Expr, Symbol
 
 from ..notation.nodes import Plus, Root
-from .context import NotConverged, NumericError, Real, sign
+from .context import NotConverged, NumericError, Real, TooFlat, Undefined, sign
 from .quadrature import Span
 from .roots import Sample, bracketed, polished
 
@@ -69,8 +70,21 @@ def rough_root(expr: Expr, scope: Scope, variable: Symbol, bracket: tuple[Sample
 
 
 def precise_root(expr: Expr, scope: Scope, variable: Symbol, bracket: tuple[Sample, Sample], guess: Real) -> Real:
-    ends = (bracket[0][0], bracket[1][0])
-    return polished(scope.mp, lambda x: scope.bind(variable, x).value(expr), guess, *ends, scope.digits)
+    """The root in a bracket. Where the setting asks for digits, the sign is seen to change within them."""
+
+    def f(x: Real) -> Real:
+        there = scope.bind(variable, x)
+        value = there.value(expr)
+        is_noise = isinstance(expr, Plus) and abs(value) < abs(there.value(expr.args[-1])) * scope.tolerance
+        return scope.mp.zero if is_noise else value
+
+    root = polished(scope.mp, f, guess, bracket[0][0], bracket[1][0], scope.digits)
+    if scope.setting.digits:
+        step = (abs(root) or scope.posterior.spread) * scope.mp.mpf(10) ** -scope.setting.digits
+        with suppress(Undefined):  # within the digits of an end of its range
+            if sign(f(root - step)) * sign(f(root + step)) >= 0:
+                raise TooFlat("the expected loss is too flat to locate the turning point")
+    return root
 
 
 def residual(equation: Expr) -> Expr:

@@ -70,7 +70,9 @@ def _spaced(start: float, end: float, count: int) -> list[float]:
 class _Artist:
     def __init__(self, proof: Proof, setting: Setting, axes: Axes) -> None:
         self.proof, self.problem, self.setting, self.axes = proof, proof.problem, setting, axes
-        self.scope = Scope(setting, {}, self.problem.data.rows if self.problem.data else None, _DIGITS)
+        self.scope = Scope(
+            replace(setting, digits=None), {}, self.problem.data.rows if self.problem.data else None, _DIGITS
+        )
         self._printer = LatexPrinter(proof.letters, Style(is_inline=True, is_script=True))
 
     def _label(self, expr: Expr) -> str:
@@ -157,7 +159,7 @@ class _Artist:
         scope, problem = self.scope, self.problem
         if half_width is not None:
             loss = NAMED_LOSSES["zero_one"].loss(Float(half_width))(problem.parameter, problem.estimate)
-            scope = scope.with_setting(replace(self.setting, loss=loss))
+            scope = scope.with_setting(replace(self.scope.setting, loss=loss))
         return Landscape(scope, scope.mp.ninf, scope.mp.inf)
 
     def _solutions(self, half_width: float) -> list[tuple[float, str]]:

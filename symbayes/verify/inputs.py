@@ -57,7 +57,7 @@ def _fault(problem: Problem, law: Law) -> str:
 
 def _points_in(scope: Scope, law: Law) -> list[Real]:
     span = Span(scope.mp, scope.value(law.lower), scope.value(law.upper))
-    points = [span.at(u) for u in _SCAN]
+    points = [span.at(u) if span.lower < span.upper else span.lower for u in _SCAN]
     return [scope.mp.nint(x) for x in points] if law.is_discrete else points
 
 
