@@ -37,6 +37,7 @@ from .proof.statements import Given
 from .proof.writer import ChainBuilder, Link, listing
 from .read.formula import Vocabulary
 from .read.laws import parse_law
+from .read.problem import new_symbol, read_digits
 from .read.proof_language import ProofParser
 from .read.values import read_table, source_of
 from .refusal import Refusal
@@ -94,6 +95,7 @@ class Proof:
         assume: Texts = (),
         let: Mapping[str, str] | None = None,
         digits: int = 50,
+        seconds: float = 120,
     ) -> None:
         self._vocabulary, self._law = Vocabulary(), None
         given = None
@@ -102,15 +104,24 @@ class Proof:
             self._law, given = declared.law, declared.given
         prior = self._law or FAMILIES["Uniform"].law(Dummy("u"), {"lower": ZERO, "upper": ONE})
         self._density = prior.arbitrary.letter if prior.arbitrary else "f"
-        self._names = {
-            self._vocabulary.symbol(name): self._parse(meaning)
-            for name, meaning in read_table("let", let or {}).items()
-        }
-        assumptions = self._conditions(assume)
+        self._names: dict[Symbol, Expr] = {}
+        for name, meaning in read_table("let", let or {}).items():
+            value = self._parse(meaning)
+            self._names[new_symbol("let", name, self._vocabulary)] = value
         self._problem = Problem(
-            prior, None, NAMED_LOSSES["squared"].loss(), prior.variable, Dummy("d"), given=given,
-            assumptions=assumptions, wants_estimator=False, is_own_proof=True, title=title, digits=digits,
-        )  # fmt: skip
+            prior=prior,
+            likelihood=None,
+            loss=NAMED_LOSSES["squared"].loss(),  # a proof has no loss and no estimate; these are never used
+            estimand=prior.variable,
+            estimate=Dummy("d"),
+            given=given,
+            assumptions=self._conditions(assume),
+            wants_estimator=False,
+            is_own_proof=True,
+            title=title,
+            digits=read_digits(digits),
+            seconds=seconds,
+        )
         self._work = Work(self._problem)
         self._items: list[record.Block | Chain] = []
 
@@ -159,56 +170,61 @@ class Proof:
         """Judge every step. The result prints, saves and reports as a derivation does."""
         blocks = [item.block if isinstance(item, Chain) else item for item in self._items]
         blocks = [block for block in blocks if not isinstance(block, record.Chain) or block.steps]
-        steps = [step for block in blocks for step in record.steps_in(block)]
-        used = [e for s in steps for e in (s.statement.lhs, s.statement.rhs, *s.conditions)]  # type: ignore[union-attr]
-        symbols = frozenset().union(*map(free, (*used, *self._names.values()))) - set(self._names)
-        order = tuple(self._vocabulary.symbols.values())
-        problem = replace(
-            self._problem,
-            order=order,
+        steps: list[Any] = [step for block in blocks for step in record.steps_in(block)]
+        used = [*self._names.values(), *(e for s in steps for e in (s.statement.lhs, s.statement.rhs, *s.conditions))]
+        work = Work(self._with_constants_of(used))
+        moments = self._moments(used, work.problem)
+        self._write_opening(work, bool(moments))
+        for block in blocks:
+            if isinstance(block, record.Prose):
+                work.writer.say("{}", block.text)
+            else:
+                work.writer.blocks.append(block)
+        bound = tuple(part.args[1] for expr in used for part in parts(expr) if isinstance(part, Accumulation))
+        letters = letters_for(work)
+        proof = record.Proof(
+            problem=work.problem,
+            letters=replace(
+                letters, density=self._density, bound=bound, order=tuple(dict.fromkeys(bound + letters.order))
+            ),
+            title=self._text(work.problem.title or ""),
+            body=tuple(work.writer.blocks),
+            result=(),
+            definitions=self._names,
+            statistics={},
+            conditions=moments,
+            posterior=work.problem.prior,
+            estimate=None,
+            numbers={},
+        )
+        return Derivation(proof, check(proof))
+
+    def _with_constants_of(self, exprs: list[Expr]) -> Problem:
+        """The setting, once all its symbols are known. One that is a limit of a sum is an integer."""
+        problem = self._problem
+        symbols = frozenset().union(*map(free, exprs)) - set(self._names)
+        limits = (end for expr in exprs for part in parts(expr) if isinstance(part, Series) for end in part.args[2:])
+        counts = (IsInteger(end) for end in dict.fromkeys(limits) if end in symbols)
+        return replace(
+            problem,
+            assumptions=(*problem.assumptions, *(count for count in counts if count not in problem.conditions)),
+            order=tuple(self._vocabulary.symbols.values()),
             others=symbols,
             names=self._names,
             prefers_decimals=self._vocabulary.has_decimals,
         )
-        limits = (end for e in used for part in parts(e) if isinstance(part, Series) for end in part.args[2:])
-        counts = [
-            IsInteger(end)
-            for end in dict.fromkeys(limits)
-            if end in symbols and IsInteger(end) not in problem.conditions
-        ]
-        problem = replace(problem, assumptions=(*problem.assumptions, *counts))
-        work = Work(problem)
-        moments = self._moments([*self._names.values(), *used], problem)
+
+    def _write_opening(self, work: Work, assumes_moments: bool) -> None:
         if self._law is not None:
             state_law(work)
-        definitions = [record.Step(Given(name, value), "definition") for name, value in self._names.items()]
-        if definitions:
-            work.writer.say("Write {}.", listing(definitions))
-        if problem.assumptions:
-            work.writer.say("Assume that {}.", listing(problem.assumptions))
-        if moments:
+        if self._names:
+            work.writer.say(
+                "Write {}.", listing(record.Step(Given(*pair), "definition") for pair in self._names.items())
+            )
+        if work.problem.assumptions:
+            work.writer.say("Assume that {}.", listing(work.problem.assumptions))
+        if assumes_moments:
             work.writer.say("Every expectation below is assumed to be finite.")
-        for block in blocks:
-            work.writer.say("{}", block.text) if isinstance(block, record.Prose) else work.writer.blocks.append(block)
-        bound = [part.args[1] for e in used for part in parts(e) if isinstance(part, Accumulation)]
-        letters = letters_for(work)
-        letters = replace(
-            letters, density=self._density, bound=tuple(bound), order=tuple(dict.fromkeys((*bound, *letters.order)))
-        )
-        proof = record.Proof(
-            problem,
-            letters,
-            self._text(problem.title or ""),
-            tuple(work.writer.blocks),
-            (),
-            self._names,
-            {},
-            moments,
-            problem.prior,
-            None,
-            {},
-        )
-        return Derivation(proof, check(proof))
 
     def _moments(self, exprs: list[Expr], problem: Problem) -> tuple[Expr, ...]:
         """A theorem about any density is about those for which its expectations exist."""

@@ -124,6 +124,8 @@ def test_csv_faults(tmp_path, text, cause):
         ({"loss": "L(t, d) = __import__('os')"}, "bad-input", "cannot contain"),
         ({"loss": "L(t, d) = 9^9^9^9*(t - d)^2"}, "too-large", "too large"),
         ({"loss": "L(t, d) = " + "(" * 500 + "t - d" + ")" * 500}, "too-large", "nested"),
+        ({"loss": "L(t, d) = min((t - d)^2, oo)"}, "bad-input", "must be finite"),
+        ({"loss": "L(t, d) = piecewise((t - d, t > d), (1/(d - t), otherwise))"}, "unsolved", "infinite where"),
         ({"data": [3, -1, 4]}, "impossible-data", "observation 2 is -1"),
         ({"data": [2.5, 1.5]}, "impossible-data", "whole numbers"),
         ({"data": [1, float("nan")]}, "bad-input", "observation 2 is missing"),

@@ -69,6 +69,8 @@ def derive_estimator(task: Task) -> Outcome:
     task.restrict(found.conditions)
     pieces = Pieces(work, found.pieces)
     slope = pieces.differentiated(task.facts)
+    if any(isinstance(weight, NoValue) for _, weight in slope.at_joints):
+        raise Refusal("unsolved", "a loss that is infinite where it changes branch is not supported.", "loss")
     _split_and_differentiate(task, pieces, slope)
     if not slope.at_joints:
         return kinked_estimator(task, slope)

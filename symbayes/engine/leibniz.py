@@ -22,6 +22,7 @@ from ..notation.nodes import (
     Density,
     Expectation,
     Integral,
+    NoValue,
     Plus,
     Times,
     between,
@@ -44,7 +45,8 @@ class Pieces:
         theta, estimate, jumps = self.work.theta, self.work.estimate, []
         for left, right in pairwise(self.pieces):
             jump = substitute(left.expr - right.expr, {theta: left.upper}) * derivative(left.upper, estimate)
-            if (weight := tidy(expand(jump), facts)) is not ZERO:
+            weight = NoValue() if jump.has(sp.zoo, sp.nan, sp.oo, -sp.oo) else tidy(expand(jump), facts)
+            if weight is not ZERO:
                 jumps.append((left.upper, weight))
         return Pieces(self.work, self._mapped(lambda expr: derivative(expr, estimate)), tuple(jumps))
 

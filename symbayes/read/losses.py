@@ -3,7 +3,7 @@
 from ..model.losses import GUESS, NAMED_LOSSES, TRUTH, Loss, exact_zero_one
 from ..model.problem import fresh_symbol
 from ..notation.language import written
-from ..notation.nodes import free
+from ..notation.nodes import free, is_infinite, parts
 from .formula import Parser, Vocabulary, suggestion
 from .laws import is_false
 from .tokens import Source
@@ -37,11 +37,14 @@ def _formula(parser: Parser, parameter: str) -> Loss:
             f"the true value comes first and the estimate second: write L({parameter}, {truth.text}).", guess
         )
     parser.local = {truth.text: TRUTH, guess.text: GUESS}
+    start = parser.next
     formula = parser.formula()
     parser.finish()
     for token, symbol in ((truth, TRUTH), (guess, GUESS)):
         if symbol not in free(formula):
             raise parser.error(f"the formula does not depend on {token.text}.", token)
+    if any(map(is_infinite, parts(formula))):
+        raise parser.error("a loss must be finite.", parser.since(start))
     return Loss(formula)
 
 

@@ -96,7 +96,7 @@ def read_problem(keys: Mapping[str, Any], folder: Path) -> Problem:
         names=names,
         wants_estimator="estimator" in _find(keys),
         title=source_of("title", keys.get("title", "")).text.strip() or None,
-        digits=_digits(keys, vocabulary),
+        digits=read_digits(keys.get("digits", 50)),
         order=tuple(sorted(symbols, key=lambda symbol: symbol == n)),
         seconds=float(read_number("seconds", keys.get("seconds", 60), Vocabulary())),
         figures=_figures(keys),
@@ -186,13 +186,18 @@ def _symbol(key: str, name: str, vocabulary: Vocabulary) -> Symbol:
     return vocabulary.symbol(tokens[0].text)
 
 
+def new_symbol(key: str, name: str, vocabulary: Vocabulary) -> Symbol:
+    taken = set(vocabulary.symbols.values())
+    if (symbol := _symbol(key, name, vocabulary)) in taken:
+        raise Refusal("bad-input", f"the name {name} is in use already.", key)
+    return symbol
+
+
 def _names(keys: Mapping[str, Any], vocabulary: Vocabulary) -> dict[Symbol, Expr]:
     names = {}
     for name, formula in read_table("let", keys.get("let", {})).items():
         meaning = parse_formula(source_of("let", formula), vocabulary)
-        taken = set(vocabulary.symbols.values())
-        if (symbol := _symbol("let", name, vocabulary)) in taken:
-            raise Refusal("bad-input", f"the name {name} is in use already.", "let")
+        symbol = new_symbol("let", name, vocabulary)
         names[symbol] = vocabulary.meanings[symbol] = meaning
     return names
 
@@ -250,8 +255,8 @@ def _figures(keys: Mapping[str, Any]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(names))
 
 
-def _digits(keys: Mapping[str, Any], vocabulary: Vocabulary) -> int:
-    digits = read_number("digits", keys.get("digits", 50), vocabulary)
+def read_digits(value: Any) -> int:
+    digits = read_number("digits", value, Vocabulary())
     if not digits.is_Integer or int(digits) not in DIGITS:
         is_large = digits.is_Integer and digits > DIGITS[-1]
         raise Refusal(
