@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from .engine.derive import derive as derive_proof
 from .engine.search import own_candidates
-from .model.problem import FIGURES
+from .model.problem import figure_named
 from .numeric.context import time_limit
 from .proof.record import Candidate, Estimate, Outcome, Proof, overall
 from .read.files import ProblemFile
@@ -150,9 +150,7 @@ class Derivation:
         from .render.figures import draw
 
         name = name or next(iter(self._proof.problem.figures), None) or default_figure(self._proof)
-        if name not in FIGURES:
-            raise Refusal("bad-input", f"there is no figure called {name}. The figures are {', '.join(FIGURES)}.")
-        return draw(self._proof, name)
+        return draw(self._proof, figure_named(name))
 
     def _image(self, name: str | None, kind: str) -> bytes:
         from .render.figures import encoded

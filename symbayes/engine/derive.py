@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ..model.problem import Problem
-from ..notation.nodes import ZERO, Compare, free
+from ..notation.nodes import ZERO, Compare
 from ..numeric.context import Divergent, NumericError, OutOfTime, TooFlat
 from ..proof.record import Estimate, Proof, Step
 from ..proof.statements import Distributed
@@ -34,7 +34,7 @@ def derive(problem: Problem) -> Proof:
             return _derive_with_fallback(replace(problem, guard_digits=problem.digits + 12))
     except Divergent as error:
         raise Refusal("infinite-loss", f"the expected loss is not finite: {error}.") from None
-    except (NumericError, OutOfTime, TooFlat) as error:
+    except (NumericError, OutOfTime) as error:
         raise Refusal("unsolved", f"the estimate could not be computed to {problem.digits} digits: {error}.") from None
 
 
@@ -53,9 +53,7 @@ def _derive_with_fallback(problem: Problem) -> Proof:
 
 def _derive_assuming_least(problem: Problem) -> Proof:
     """The constants of a typed loss are taken to be nonzero, or else positive, where that settles the problem."""
-    unsigned = [
-        s for s in problem.constants if s in problem.loss.symbols and not any(s in free(c) for c in problem.conditions)
-    ]
+    unsigned = problem.unrestricted(problem.loss.symbols)
     signed = [Compare(s, "<" if problem.values.get(s, 1) < 0 else ">", ZERO) for s in unsigned]
     if unsigned and all(problem.values.get(s) != 0 for s in unsigned):
         for extra in ([], [Compare(s, "!=", ZERO) for s in unsigned], signed):

@@ -7,11 +7,18 @@ from sympy import Expr, Symbol
 
 from ..notation.functions import substitute
 from ..notation.nodes import ONE, Compare, IsInteger, OverSample, SampleSum, Weight, contains, free, parts
+from ..refusal import Refusal
 from .data import Data
 from .laws import Law
 from .losses import Loss
 
 FIGURES = ("posterior", "window", "loss", "path")
+
+
+def figure_named(name: str, key: str | None = None) -> str:
+    if name not in FIGURES:
+        raise Refusal("bad-input", f"there is no figure called {name}. The figures are {', '.join(FIGURES)}.", key)
+    return name
 
 
 @dataclass(frozen=True)
@@ -83,6 +90,10 @@ class Problem:
             single = self.data.exact(SampleSum(self.observation, self.observation))
             numbers |= {} if single is None else {self.observation: single}
         return numbers
+
+    def unrestricted(self, symbols: frozenset[Symbol]) -> list[Symbol]:
+        """The constants among these that no condition mentions."""
+        return [s for s in self.constants if s in symbols and not any(s in free(c) for c in self.conditions)]
 
     def with_values_put_in(self) -> "Problem":
         def put_in(exprs: Iterable[Expr]) -> tuple[Expr, ...]:

@@ -8,7 +8,7 @@ from sympy import Expr, Symbol
 
 from ..model.data import Data
 from ..model.laws import Law
-from ..model.problem import FIGURES, Problem, fresh_symbol
+from ..model.problem import Problem, figure_named, fresh_symbol
 from ..notation.language import written
 from ..notation.nodes import ONE, free
 from ..refusal import Refusal
@@ -248,11 +248,7 @@ def _figures(keys: Mapping[str, Any]) -> tuple[str, ...]:
     names = [
         name for item in _as_list(keys.get("figures", [])) for name in split_items(source_of("figures", item).text)
     ]
-    for name in set(names) - set(FIGURES):
-        raise Refusal(
-            "bad-input", f"there is no figure called {name}. The figures are {', '.join(FIGURES)}.", "figures"
-        )
-    return tuple(dict.fromkeys(names))
+    return tuple(dict.fromkeys(figure_named(name, "figures") for name in names))
 
 
 def read_digits(value: Any) -> int:

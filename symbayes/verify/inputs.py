@@ -5,7 +5,7 @@ from itertools import islice
 
 from ..model.laws import FAMILIES, Law
 from ..model.problem import Problem
-from ..notation.nodes import ZERO, Compare, Integral, OverSample, Series, contains, free
+from ..notation.nodes import ZERO, Compare, Integral, OverSample, Series, contains
 from ..numeric.context import Divergent, NumericError, OutOfTime, Real, decimal
 from ..numeric.quadrature import Span
 from ..numeric.scope import Scope
@@ -22,9 +22,7 @@ def with_valid_laws(problem: Problem) -> Problem:
         is_trusted = law is None or (law.is_normalised and not (law.family and FAMILIES[law.family].is_added))
         if law is None or is_trusted or not (fault := _fault(problem, law)):
             continue
-        unsigned = [
-            s for s in problem.constants if s in law.symbols and not any(s in free(c) for c in problem.conditions)
-        ]
+        unsigned = problem.unrestricted(law.symbols)
         options = [[symbol] for symbol in unsigned] + [unsigned] * (len(unsigned) > 1)
         for symbols in options:
             assumed = replace(problem, assumptions=(*problem.assumptions, *(Compare(s, ">", ZERO) for s in symbols)))

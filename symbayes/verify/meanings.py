@@ -234,7 +234,7 @@ def check_equivalent(statement: Equivalent, trial: Trial) -> None:
         raise NoEvidence
     likely = likely_values(scope, variable, FEW_LEVELS)
     left, right = residual(statement.lhs), residual(statement.rhs)
-    is_plain = variable not in (scope.setting.estimate, scope.setting.parameter)  # nothing says where its roots are
+    is_plain = _is_plain(variable, scope)
     likely = [scope.mp.mpf(x) for x in _EVERY_SCALE] if is_plain else likely
     for reaches in (REACHES, (*REACHES, 1e3, 1e12)):
         points = scan_points(span, likely, reaches)
@@ -260,6 +260,11 @@ def check_equivalent(statement: Equivalent, trial: Trial) -> None:
             raise Fails("this solves the left equation but not the right", **{variable.name: x})
     if not roots:
         raise NoEvidence
+
+
+def _is_plain(variable: Symbol, scope: Scope) -> bool:
+    """Neither the estimate nor the parameter, so the posterior does not say where its roots are."""
+    return variable not in (scope.setting.estimate, scope.setting.parameter)
 
 
 def _touching_roots(expr: Expr, scope: Scope, variable: Symbol, points: list[Real]) -> list[Real]:
@@ -302,7 +307,7 @@ def _solutions(equation: Compare, variable: Symbol, span: Span, points: list[Rea
                 precise_root(expr, scope, variable, bracket, rough_root(expr, scope, variable, bracket))
             )
         roots.append(root)
-    is_plain = variable not in (scope.setting.estimate, scope.setting.parameter)
+    is_plain = _is_plain(variable, scope)
     return roots + (_touching_roots(expr, scope, variable, points) if is_plain else [])
 
 
