@@ -14,6 +14,7 @@ from sympy import Expr
 
 from ..model.data import Data
 from ..notation.nodes import OverSample, SampleProduct, SampleSum
+from ..progress import with_progress
 from ..refusal import Refusal
 from .csv_file import read_column
 from .formula import Vocabulary, parse_formula, suggestion
@@ -75,7 +76,7 @@ def _rows(cells: list[tuple[str, Any]], vocabulary: Vocabulary) -> Data:
     places: dict[Fraction, str] = {}
     parsed: dict[str, Fraction] = {}
     rows: Counter[Fraction] = Counter()
-    for place, cell in cells:
+    for place, cell in with_progress(cells, "rows"):
         text = str(cell).strip().replace("−", "-")
         if text not in parsed:
             is_flag = not isinstance(cell, str) and text in ("True", "False")

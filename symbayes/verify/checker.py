@@ -9,6 +9,7 @@ from sympy import Expr
 from ..notation.functions import ungroup
 from ..notation.nodes import Compare, Expectation, Risk, free
 from ..numeric.context import NumericError, OutOfTime, decimal, time_limit
+from ..progress import with_progress
 from ..proof.record import Chain, Proof, Step, Verdict, steps_in
 from ..proof.statements import Distributed, Equivalent, Given, Minimises, Relation, Turns
 from .hunt import needs_hunting, suspects
@@ -30,7 +31,7 @@ def check(proof: Proof) -> dict[Step, Verdict]:
 def _check(proof: Proof) -> dict[Step, Verdict]:
     checker = Checker(proof)
     verdicts: dict[Step, Verdict] = {}
-    for block in (*proof.body, *proof.result):
+    for block in with_progress((*proof.body, *proof.result), "paragraphs checked"):
         steps = list(steps_in(block))
         # Last first: an equation solved on the last line tells the lines above where to look.
         verdicts |= {step: checker.judge(step) for step in reversed(steps)}
