@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from .engine.derive import derive as derive_proof
 from .engine.search import own_candidates
 from .model.problem import figure_named
-from .numeric.context import time_limit
+from .numeric.clock import time_limit
 from .proof.record import Candidate, Estimate, Outcome, Proof, overall
 from .read.files import ProblemFile
 from .read.problem import read_problem

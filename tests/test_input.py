@@ -12,7 +12,8 @@ import symbayes as sb
 from symbayes.notation.functions import ungroup
 from symbayes.notation.language import written
 from symbayes.numeric.context import NumericError
-from symbayes.numeric.scope import Scope, Setting
+from symbayes.numeric.scope import Scope
+from symbayes.numeric.setting import Setting
 from symbayes.read.formula import Vocabulary, parse_formula
 from symbayes.read.tokens import Source
 

@@ -7,7 +7,8 @@ import sympy as sp
 from symbayes.notation.functions import call
 from symbayes.notation.nodes import Derivative, Integral
 from symbayes.numeric.context import Divergent
-from symbayes.numeric.scope import Scope, Setting
+from symbayes.numeric.scope import Scope
+from symbayes.numeric.setting import Setting
 
 t, d = sp.symbols("t d")
 R, oo = sp.Rational, sp.oo

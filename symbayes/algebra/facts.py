@@ -23,6 +23,7 @@ from ..notation.nodes import (
     Group,
     IsInteger,
     Node,
+    OneOf,
     OverSample,
     Plus,
     SampleProduct,
@@ -102,12 +103,17 @@ class Facts:
     def is_integer(self, expr: Expr) -> bool:
         if expr.is_Add or expr.is_Mul:
             return all(map(self.is_integer, expr.args))
-        return bool(expr.is_Integer) or expr in self._integers
+        if is_call(expr, "max", "min"):
+            return all(map(self.is_integer, expr.operands))
+        return bool(expr.is_Integer) or expr in self._integers or is_call(expr, "floor", "ceiling")
 
     def decide(self, condition: Expr) -> bool | None:
         """True or False where the facts settle the condition."""
         if isinstance(condition, IsInteger):
             return True if self.is_integer(condition.args[0]) else False if condition.args[0].is_Rational else None
+        if isinstance(condition, OneOf):
+            matches = {self.decide(Compare(condition.args[0], "=", value)) for value in condition.args[1:]}
+            return True if True in matches else None if None in matches else False
         if not isinstance(condition, Compare):
             return None
         signs = self.sign(condition.slack)
@@ -197,6 +203,8 @@ class Facts:
         signs = self.sign(base)
         if exponent.is_Number and exponent < 0:
             signs -= {0}
+        if 0 in signs and not exponent.is_Number:
+            signs |= POSITIVE  # 0⁰ = 1
         if exponent.is_Integer:
             return signs if exponent % 2 else frozenset(map(abs, signs))
         return signs - {-1} if exponent.is_Number or -1 not in signs else ANY
@@ -218,6 +226,8 @@ class Facts:
             operands = tuple(a + 1 for a in (*operands, operands[0] - operands[-1]))
         elif name == "betainc":
             operands = (operands[3] - operands[2],)
+        elif name in ("hyp1f1", "hyp2f1") and all(map(self.is_positive, operands)):
+            return POSITIVE
         elif name in ("hyp1f1", "hyp2f1"):  # Euler's integral has a positive integrand
             operands = (operands[-3], operands[-2] - operands[-3])
         elif name not in _POSITIVE_AT_POSITIVE:
@@ -250,6 +260,9 @@ class Facts:
         if is_call(monomial, "max", "min"):
             side = 1 if monomial.name == "max" else -1
             bounds += [(dict(_linear_form(side * (monomial - operand))), False) for operand in monomial.operands]
+        if is_call(monomial, "floor", "ceiling"):
+            gap = (monomial - monomial.operands[0]) * (1 if monomial.name == "ceiling" else -1)
+            bounds += [(dict(_linear_form(gap)), False), (dict(_linear_form(1 - gap)), True)]
         if is_call(monomial, "normal_cdf"):
             bounds.append(({ONE: Fraction(1), monomial: Fraction(-1)}, True))
         return bounds

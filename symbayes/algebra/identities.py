@@ -1,4 +1,4 @@
-"""The table of integrals and series, each with the conditions under which it converges.
+"""The table of integrals, each with the conditions under which it converges.
 
 An identity takes a kernel and a range, and returns None unless the kernel has its form. To add one, write such a
 function and list it in `INTEGRALS`. Moments and logarithms come from these by differentiation, in `integrate.py`.
@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 import sympy as sp
 from sympy import Dummy, Expr
 
-from ..notation.functions import call, gamma, power, substitute
-from ..notation.nodes import HALF, INFINITY, ONE, ZERO, free, is_call, is_infinite
+from ..notation.functions import call, gamma, power
+from ..notation.nodes import HALF, INFINITY, ONE, ZERO, free, is_infinite
 from .facts import NONNEGATIVE, Facts
 from .kernel import Kernel
-from .terms import add_terms, coefficients, expand, separate
+from .terms import add_terms, carrier, coefficients, expand, separate, size
 from .tidy import tidy
 
 
@@ -49,8 +49,9 @@ def _power(kernel: Kernel, lower: Expr, upper: Expr, facts: Facts) -> Evaluated 
         if base in (ZERO, INFINITY):
             needs.append(s if base is ZERO else -s)
         else:
+            needs += [base] * (facts.sign(base) == NONNEGATIVE and not facts.is_positive(s))
             value += side * (sp.log(base) if s is ZERO else power(base, s) / s) / b
-    is_regular = needs or s is ZERO or facts.is_nonzero(s)
+    is_regular = s in needs or -s in needs or s is ZERO or facts.is_nonzero(s)
     return Evaluated(value, "integrate the power", tuple(needs)) if is_regular and facts.is_nonzero(b) else None
 
 
@@ -91,12 +92,17 @@ def _gamma(kernel: Kernel, lower: Expr, upper: Expr, facts: Facts) -> Evaluated 
     return Evaluated(value * power(b, -shape) / (side * p), name, (b, shape) if start is ZERO else (b,))
 
 
+def _as_product(expr: Expr, facts: Facts) -> Expr:
+    factor, core = carrier(expr, facts)
+    return sp.Mul(*sp.Mul.make_args(factor), core) if free(factor) and size(core) < size(expr) else expr
+
+
 def _gaussian(kernel: Kernel, lower: Expr, upper: Expr, facts: Facts) -> Evaluated | None:
     """∫exp(−aθ² + bθ) dθ = √(π/a)·exp(b²/4a), by completing the square."""
     theta = kernel.variable
     if set(kernel.terms) - {theta} != {theta**2}:
         return None
-    a, b = -kernel.terms[theta**2], kernel.terms.get(theta, ZERO)
+    a, b = (_as_product(c, facts) for c in (-kernel.terms[theta**2], kernel.terms.get(theta, ZERO)))
     if not (is_infinite(lower) or is_infinite(upper) or facts.is_positive(a)):
         return None
 
@@ -219,34 +225,3 @@ INTEGRALS: tuple[Identity, ...] = (
     student,
     _substituted,
 )
-
-
-def hypergeometric_series(kernel: Kernel, lower: Expr, upper: Expr, facts: Facts) -> Evaluated | None:
-    """A series whose terms have the ratio z·Π(k + aᵢ)/Π(k + bᵢ): the exponential, geometric and binomial series."""
-    k, above = kernel.variable, [ONE]
-    below: list[Expr] = []
-    if set(kernel.exponentials) - {k} or is_infinite(lower):
-        return None
-    z = sp.exp(kernel.terms.get(k, ZERO))
-    for base, exponent in kernel.powers.items():
-        line = coefficients(base.operands[0], k, facts, 1) if is_call(base, "gamma") else None
-        if not line or abs(line[1]) != 1 or not exponent.is_Integer:
-            return None
-        # Γ(k + c) gains the factor k + c, and Γ(c − k) loses the factor −(k + 1 − c).
-        shift = expand(lower + (line[0] if line[1] == 1 else 1 - line[0]))
-        (above if exponent * line[1] > 0 else below).extend([shift] * abs(int(exponent)))
-        z *= line[1] ** exponent
-    for shift in list(above):
-        if shift in below:
-            above.remove(shift)
-            below.remove(shift)
-    first, z, count = substitute(kernel.expr, {k: lower}), tidy(z, facts), expand(upper - lower)
-    if not is_infinite(upper) and -count not in above:
-        is_geometric = (above, below) == ([ONE], []) and facts.is_nonzero(1 - z)
-        return Evaluated(first * (1 - z ** (count + 1)) / (1 - z), "the geometric sum") if is_geometric else None
-    if not above and not below:
-        return Evaluated(first * sp.exp(z), "the exponential series")
-    if len(above) == 1 and not below:
-        name = "the geometric series" if above == [ONE] else "the binomial series"
-        return Evaluated(first * power(1 - z, -above[0]), name, (1 - z,) if is_infinite(upper) else ())
-    return None

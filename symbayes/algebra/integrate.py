@@ -1,17 +1,20 @@
 """The integral or sum of a function against a kernel, read from the table of identities."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy as sp
-from sympy import Dummy, Expr
+from sympy import Dummy, Expr, Tuple
 
 from ..notation.derivative import derivative
-from ..notation.functions import substitute, ungroup
+from ..notation.functions import gamma, substitute, ungroup
 from ..notation.nodes import (
     ONE,
     ZERO,
+    Accumulation,
     Compare,
     Derivative,
+    OverSample,
+    Weight,
     between,
     contains,
     free,
@@ -21,9 +24,11 @@ from ..notation.nodes import (
     parts,
 )
 from .facts import Facts
-from .identities import INTEGRALS, Evaluated, hypergeometric_series, student
+from .identities import INTEGRALS, Evaluated, student
 from .kernel import Kernel
 from .piecewise import split
+from .series import SERIES
+from .substitution import changes, in_new_variable
 from .terms import Terms, add_terms, expand, powers, product, separate
 
 _SHORT_SUM = 12
@@ -49,14 +54,29 @@ def integrate(function: Expr, kernel: Kernel, where: Range, facts: Facts) -> Eva
             rest = Kernel(theta, {statistic: c for statistic, c in kernel.terms.items() if statistic != sp.log(base)})
             components = [Kernel.of(component, theta, facts) for component in base.args if facts.is_positive(component)]
             if len(components) == len(base.args):
-                return _added([(each.constant, integrate(function, each * rest, where, facts)) for each in components])
+                return added([(each.constant, integrate(function, each * rest, where, facts)) for each in components])
     if not where.is_discrete and function.is_Mul and (whole := _term(function, kernel, where, facts, False)):
         return whole
     results = [(c, _term(term, kernel, where, facts, True)) for term, c in separate(function, theta, facts).items()]
-    return _added(results)
+    return added(results) or (None if where.is_discrete else _by_substitution(function, kernel, where, facts))
 
 
-def _added(results: list[tuple[Expr, Evaluated | None]]) -> Evaluated | None:
+def _by_substitution(function: Expr, kernel: Kernel, where: Range, facts: Facts) -> Evaluated | None:
+    theta = kernel.variable
+    if isinstance(theta, Dummy) or contains(Tuple(function, *kernel.terms), (OverSample, Accumulation, Weight)):
+        return None
+    for change in changes(Tuple(function, kernel.expr), theta, where.lower, where.upper, facts):
+        inside = facts.given(*between(change.lower, change.variable, change.upper))
+        new = Kernel.of(in_new_variable(kernel.expr, theta, change, inside) * change.jacobian, change.variable, inside)
+        found = integrate(
+            in_new_variable(function, theta, change, inside), new, Range(change.lower, change.upper), inside
+        )
+        if found and inside.is_positive(new.constant):
+            return Evaluated(new.constant * found.value, f"change the variable; {found.name}", found.needs)
+    return None
+
+
+def added(results: list[tuple[Expr, Evaluated | None]]) -> Evaluated | None:
     found = [(c, result) for c, result in results if result]
     if len(found) < len(results):
         return None
@@ -76,7 +96,7 @@ def _piece_by_piece(function: Expr, kernel: Kernel, where: Range, facts: Facts) 
             inside = facts.given(*between(piece.lower, theta, piece.upper))
             part = Kernel.of(piece.expr[1], theta, inside)
             results.append((part.constant, integrate(piece.expr[0], part, Range(piece.lower, piece.upper), inside)))
-    return _added(results)
+    return added(results)
 
 
 def _term(term: Expr, kernel: Kernel, where: Range, facts: Facts, may_differentiate: bool) -> Evaluated | None:
@@ -86,6 +106,8 @@ def _term(term: Expr, kernel: Kernel, where: Range, facts: Facts, may_differenti
     unsigned = {
         b: e for b, e in whole.items() if where.is_discrete or isinstance(b, sp.log) or not facts.is_positive(b)
     }
+    if where.is_discrete and set(whole) == {theta} and (found := _falling(factors, kernel, where, facts)):
+        return found
     for multipliers in (unsigned, whole)[: 1 + (whole != unsigned)]:
         rest = {base: e for base, e in factors.items() if base not in multipliers}
         is_positive = all(base is sp.E or theta not in free(base) or facts.is_positive(base) for base in rest)
@@ -95,6 +117,33 @@ def _term(term: Expr, kernel: Kernel, where: Range, facts: Facts, may_differenti
         if found := _with_multipliers(Kernel(theta, kernel.terms) * extra, multipliers, where, facts):
             return Evaluated(extra.constant * found.value, found.name, found.needs)
     return None
+
+
+def _falling(factors: Terms, kernel: Kernel, where: Range, facts: Facts) -> Evaluated | None:
+    """A whole power of the variable in a sum: in the kernel, or else in falling factorials of k − lower."""
+    theta, degree = kernel.variable, int(factors[kernel.variable])
+    rest = product({base: e for base, e in factors.items() if base != theta})
+    if not facts.is_positive(rest) or is_infinite(where.lower) or degree > _SHORT_SUM:
+        return None
+    extra = Kernel.of(rest, theta, facts)
+    kernel = Kernel(theta, kernel.terms) * extra
+    if facts.is_positive(theta) and set(kernel.terms) <= {sp.log(theta)}:
+        return added(
+            [
+                (
+                    extra.constant,
+                    _with_multipliers(kernel * Kernel(theta, {sp.log(theta): sp.Integer(degree)}), {}, where, facts),
+                )
+            ]
+        )
+    place, terms = theta - where.lower, []
+    for j in range(degree + 1):  # Newton's formula: kᵐ = Σ Δʲ(lowerᵐ)·C(k − lower, j)
+        difference = sp.Add(*((-1) ** (j - i) * sp.binomial(j, i) * (where.lower + i) ** degree for i in range(j + 1)))
+        shift = add_terms([(sp.log(gamma(place + 1)), ONE), (sp.log(gamma(place + 1 - j)), -ONE)])
+        found = _with_multipliers(kernel * Kernel(theta, shift), {}, replace(where, lower=where.lower + j), facts)
+        terms.append((extra.constant * expand(difference) / sp.factorial(j), found))
+    found = added(terms)
+    return found and _if_finite(found)
 
 
 def _with_multipliers(kernel: Kernel, multipliers: Terms, where: Range, facts: Facts) -> Evaluated | None:
@@ -115,7 +164,7 @@ def _with_multipliers(kernel: Kernel, multipliers: Terms, where: Range, facts: F
     nudged = Kernel(theta, terms)
     # The nudge is as small as need be, so it changes no strict sign.
     small = facts.given(*(Compare(nudge, "=", ZERO) for nudge in nudges.values()))
-    identities = (hypergeometric_series,) if where.is_discrete else INTEGRALS
+    identities = SERIES if where.is_discrete else INTEGRALS
     found = next(filter(None, (identity(nudged, where.lower, where.upper, small) for identity in identities)), None)
     if found is None or not multipliers:
         return found

@@ -76,7 +76,7 @@ class Kernel:
             ):
                 factors.append(power(ratio, statistic))
             else:
-                exponent.append(_term(c, statistic))
+                exponent.append(scaled(c, statistic))
         return sp.Mul(*factors, sp.exp(sp.Add(*exponent)))
 
     @cached_property
@@ -84,7 +84,7 @@ class Kernel:
         return total(self.terms)
 
 
-def _term(coefficient: Expr, statistic: Expr) -> Expr:
+def scaled(coefficient: Expr, statistic: Expr) -> Expr:
     """coefficient × statistic, as −(β + n)θ where every term of the coefficient is negative."""
     if coefficient.is_Add and all(term.as_coeff_Mul()[0] < 0 for term in coefficient.args):
         return sp.Mul(-1, -coefficient, statistic)

@@ -98,6 +98,22 @@ def _peak_at_kink(kernel: Kernel, lower: Expr, upper: Expr, facts: Facts) -> lis
     return [Shape("unimodal", (), joint)] if signs == [POSITIVE, NEGATIVE] and expand(jump) is ZERO else []
 
 
+def summits(kernel: Kernel, lower: Expr, upper: Expr, facts: Facts, size: Expr) -> list[tuple[Expr, Expr]]:
+    """Where each piece of a piecewise kernel is highest, and its height there; nothing unless all are known."""
+    theta, found = kernel.variable, []
+    pieces = split(kernel.expr, theta, lower, upper, facts)
+    for piece in pieces.pieces if pieces and not pieces.conditions and len(pieces.pieces) > 1 else ():
+        if piece.expr is ZERO:
+            continue
+        inside = facts.given(*between(piece.lower, theta, piece.upper))
+        kinds = shapes(Kernel.of(piece.expr, theta, inside), piece.lower, piece.upper, inside, size)
+        if len(kinds) != 1 or kinds[0].conditions or kinds[0].kind == "flat" or isinstance(kinds[0].mode, Root):
+            return []
+        place = {"falling": piece.lower, "rising": piece.upper}.get(kinds[0].kind, kinds[0].mode)
+        found.append((place, tidy(substitute(piece.expr, {theta: place}), facts)))
+    return [] if any(height.has(sp.zoo, sp.nan, sp.oo) for _, height in found) else found
+
+
 def centre(kernel: Kernel, lower: Expr, upper: Expr, facts: Facts) -> Expr | None:
     """The point about which the density is symmetric, if one can be found."""
     theta, offset = kernel.variable, Dummy("u")

@@ -1,15 +1,16 @@
 """Solving an equation by moves that keep its solutions: collect, then undo one function at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import sympy as sp
 from sympy import Expr, Symbol
 
+from ..notation.derivative import derivative
 from ..notation.functions import call, power
-from ..notation.nodes import ONE, ZERO, Call, Compare, between, free
+from ..notation.nodes import ONE, ZERO, Call, Compare, between, free, is_infinite
 from ..notation.printer import is_negative
-from .facts import Facts
+from .facts import NEGATIVE, POSITIVE, Facts
 from .terms import Terms, carrier, expand, powers, product, separate, total
 from .tidy import factored, tidy
 
@@ -32,7 +33,7 @@ _INVERSES: dict[str, tuple[Callable[[Expr], Expr], Expr, Expr]] = {
 
 def solve(residual: Expr, variable: Symbol, facts: Facts) -> Solution | None:
     """The only zero of `residual`. Of a quadratic's two, the one where it rises: callers show that it does."""
-    solution = _solve(residual, variable, facts, 0)
+    solution = _solve(residual, variable, facts, 0) or _as_a_ratio(residual, variable, facts)
     return solution and Solution(tidy(solution.root, facts), solution.conditions)
 
 
@@ -87,6 +88,15 @@ def _solve(residual: Expr, variable: Symbol, facts: Facts, depth: int) -> Soluti
         if not facts.is_nonzero(coefficient):
             return None
     return _undo(function, tidy(-constant / coefficient, facts), variable, facts, depth + 1)
+
+
+def _as_a_ratio(residual: Expr, variable: Symbol, facts: Facts) -> Solution | None:
+    """a·uᵏ = b·vᵏ, with the powers left unopened."""
+    if not (residual.is_Add and len(residual.args) == 2):
+        return None
+    value, function = (-residual.args[0] / residual.args[1]).as_independent(variable, as_Add=False)
+    is_ratio = function.is_Mul and facts.is_positive(value)
+    return _undo(function, tidy(1 / value, facts), variable, facts, 1) if is_ratio else None
 
 
 def _quadratic(a: Expr, b: Expr, c: Expr, facts: Facts) -> Solution | None:
@@ -148,3 +158,19 @@ def _hyperbolic(ratio: Expr, value: Expr, variable: Symbol, facts: Facts) -> Exp
     if variable in free(p) | free(q) or expand(p + q) is not ZERO or not facts.is_nonzero(value):
         return None
     return p * call("coth", value / 2)
+
+
+def solved_range(
+    slacks: Iterable[Expr], variable: Symbol, lower: Expr, upper: Expr, facts: Facts
+) -> tuple[Expr, Expr] | None:
+    """The part of a range on which every slack is positive; None unless each is monotone and can be solved."""
+    ends = {1: lower, -1: upper}
+    for slack in slacks:
+        direction, solution = facts.sign(derivative(slack, variable)), solve(slack, variable, facts)
+        if solution is None or solution.conditions or direction not in (POSITIVE, NEGATIVE):
+            return None
+        (side,), bound = direction, solution.root
+        gap = POSITIVE if is_infinite(ends[side]) else facts.sign(side * (bound - ends[side]))
+        if 1 in gap:
+            ends[side] = bound if -1 not in gap else call("max" if side > 0 else "min", ends[side], bound)
+    return ends[1], ends[-1]

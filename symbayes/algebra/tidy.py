@@ -29,6 +29,8 @@ def tidy(expr: Expr, facts: Facts) -> Expr:
     if not merged.is_Mul:
         return merged
     options = [merged, expand(merged)]
+    if options[1].is_Add and sum(is_call(part, "gamma", "beta") for part in parts(merged)) > 2:
+        options.append(sp.Add(*(_product(term, facts) for term in options[1].args)))
     if _may_cancel(merged):
         options.append(_product(factored(merged), facts))
     return min(options, key=size)
@@ -84,6 +86,28 @@ def factored(polynomial: Expr) -> Expr:
         return part if part.is_Symbol or part.is_Rational else masks.setdefault(part, Dummy())
 
     return sp.factor(masked(polynomial)).xreplace({mask: part for part, mask in masks.items()})
+
+
+def together(expr: Expr) -> Expr:
+    """A sum of fractions as one, if that is not too much work."""
+    return factored(expr) if size(expr) < 3 * _LARGEST_TO_FACTOR else expr
+
+
+def regrouped(expr: Expr, facts: Facts) -> Expr:
+    """ab² + cd² − (ab + cd)²/(a + c) as ac(b − d)²/(a + c): a fraction merged with the terms in its symbols."""
+    terms = [part for term in sp.Add.make_args(expr) for part in _distributed(term)]
+    shared = frozenset().union(*(free(term) for term in terms if _has_sum_below(term)))
+    alike = [term for term in terms if free(term) <= shared and free(term)]
+    rest = sp.Add(*(term for term in terms if term not in alike))
+    return min((rest + tidy(together(sp.Add(*alike)), facts), expr), key=lambda e: (len(facts.sign(e)), size(e)))
+
+
+def _distributed(term: Expr) -> tuple[Expr, ...]:
+    return (term,) if _has_sum_below(term) else sp.Add.make_args(expand(term))
+
+
+def _has_sum_below(term: Expr) -> bool:
+    return any(part.is_Pow and part.base.is_Add and is_negative(part.exp) for part in parts(term))
 
 
 def _product(expr: Expr, facts: Facts) -> Expr:

@@ -19,8 +19,7 @@ _shown = LanguagePrinter(Letters(prefers_decimals=True))
 def check_inputs(problem: Problem) -> None:
     """What can be told before anything is derived."""
     facts = Facts()
-    laws = {"prior": problem.prior, "likelihood": problem.likelihood}
-    owners = [(law.family or f"the {key}", law.constraints) for key, law in laws.items() if law]
+    owners = [(law.family or f"the distribution of {law.variable}", law.constraints) for law in problem.laws]
     for owner, constraints in (*owners, ("the loss", problem.loss.constraints)):
         for condition in constraints:
             if facts.decide(substitute(condition, problem.numbers)) is False:
@@ -43,6 +42,7 @@ def _check_data(problem: Problem, facts: Facts) -> None:
         next((row for row in rows if row.denominator != 1), None),
         min(rows, default=None),
         max(rows, default=None),
+        *(list(rows)[: len(law.atoms) + 1] if law.atoms else ()),
     ]
     points = [(f"{data.places[row]} is", sp.Rational(row)) for row in suspects if row is not None]
     points += [
@@ -55,7 +55,8 @@ def _check_data(problem: Problem, facts: Facts) -> None:
         for condition in law.support:
             closed = Compare(condition.slack, ">=", 0) if isinstance(condition, Compare) else condition
             if facts.decide(substitute(closed, {**problem.numbers, x: value})) is False:
-                need = "whole numbers" if closed is condition else written(substitute(condition, problem.values))
+                need = written(substitute(condition, problem.values))
+                need = "whole numbers" if isinstance(condition, IsInteger) else need
                 raise Refusal("impossible-data", f"{place} {_shown(value)}, but {name} needs {need}.", "data")
     for condition, fault in _between_summaries(problem):
         if facts.decide(condition) is False:

@@ -4,19 +4,22 @@ from dataclasses import replace
 
 from ..model.problem import Problem
 from ..notation.nodes import ZERO, Compare
-from ..numeric.context import Divergent, NumericError, OutOfTime, TooFlat
+from ..numeric.clock import OutOfTime
+from ..numeric.context import Divergent, NumericError, TooFlat
 from ..proof.record import Estimate, Proof, Step
 from ..proof.statements import Distributed
 from ..proof.writer import Writer, listing
 from ..refusal import Refusal
 from .admissible import check_conditions, check_inputs
+from .averaging import show_averages
 from .domain import estimate_range, within_the_loss_domain
 from .edge import only_finite_estimate
 from .estimator import derive_estimator
+from .explicit import make_explicit, with_jeffreys_ranges
 from .glossary import explain_symbols, without_unused_names
 from .numbers import Numbers
 from .opening import letters_for, state_problem, title_for
-from .posterior import Posterior, derive_posterior
+from .posterior import derive_posterior
 from .result import conclude, conditions_of, with_numbers
 from .task import Task
 from .work import Outcome, Work
@@ -67,15 +70,18 @@ def _derive_assuming_least(problem: Problem) -> Proof:
 
 def _derive(problem: Problem, must_settle: bool = False) -> Proof:
     check_inputs(problem)
-    problem = within_the_loss_domain(problem)
-    work, result = Work(problem), Writer()
+    work, result = Work(within_the_loss_domain(with_jeffreys_ranges(problem))), Writer()
     state_problem(work)
-    posterior = derive_posterior(work)
+    make_explicit(work)
+    posterior, averages = derive_posterior(work)
     numbers = Numbers(work, posterior.law)
     check_conditions(numbers)
     estimate = None
     if problem.wants_estimator:
-        estimate = _estimate(work, posterior, numbers, result, must_settle)
+        task = Task(work, posterior, *estimate_range(work, posterior.law))
+        if averages:
+            show_averages(task, averages)
+        estimate = _estimate(task, numbers, result, must_settle)
     else:
         proviso = ("Provided that ", *listing(conditions_of(numbers)), ", ") if work.requirements else ("In all, ",)
         result.say("{}{}.", proviso, Step(Distributed(posterior.law), "posterior"))
@@ -83,7 +89,7 @@ def _derive(problem: Problem, must_settle: bool = False) -> Proof:
             result.say("{}.", opening)
     explain_symbols(work.writer.blocks, result)
     return Proof(
-        problem=problem,
+        problem=work.posed,
         letters=letters_for(work),
         title=title_for(work),
         body=without_unused_names(work.writer.blocks, result.blocks, work.optional_names),
@@ -95,11 +101,12 @@ def _derive(problem: Problem, must_settle: bool = False) -> Proof:
         estimate=estimate,
         numbers=numbers.replacements,
         setting=numbers.setting if numbers.is_complete else None,
+        averaged=work.averaged,
     )
 
 
-def _estimate(work: Work, posterior: Posterior, numbers: Numbers, result: Writer, must_settle: bool) -> Estimate:
-    task = Task(work, posterior, *estimate_range(work, posterior))
+def _estimate(task: Task, numbers: Numbers, result: Writer, must_settle: bool) -> Estimate:
+    work = task.work
     blocks, facts, requirements = list(work.writer.blocks), work.facts, list(work.requirements)
     outcome: Outcome | None
     try:

@@ -9,6 +9,7 @@ from ..algebra.tidy import as_condition, tidy
 from ..notation.derivative import derivative
 from ..notation.functions import call, substitute, ungroup
 from ..notation.nodes import (
+    HIGHEST_AT_ONE,
     ONE,
     ZERO,
     Call,
@@ -16,8 +17,10 @@ from ..notation.nodes import (
     Cdf,
     Compare,
     Density,
+    Hypothesis,
     IsInteger,
     Mode,
+    OneOf,
     Risk,
     Root,
     Ties,
@@ -42,7 +45,7 @@ def discrete_estimator(task: Task, pieces: Pieces | None) -> Outcome:
         and {loss.args[0].lhs, loss.args[0].rhs} == {work.theta, estimate}
     ):
         return _mode(task, *loss.args[1:])
-    if pieces is None:
+    if pieces is None or not task.posterior.law.is_discrete:
         return Outcome((), None)
     slope, writer = pieces.differentiated(task.facts), task.writer
     is_step = slope.is_only_at_joints
@@ -75,7 +78,7 @@ def _quantile(task: Task, level: Expr) -> Outcome:
     inside = (IsInteger(work.theta), *law.support)
     found = (
         integrate(ONE, task.posterior.kernel, Range(law.lower, work.theta, True), work.facts)
-        if is_infinite(law.upper)
+        if is_infinite(law.upper) and not law.has_point_masses
         else None
     )
     cdf = found and tidy(task.posterior.constant * found.value, work.facts)
@@ -98,6 +101,17 @@ def _is_not_whole(value: Expr) -> Compare:
     return Compare(Call("floor", value), "!=", value)
 
 
+def _heaviest(task: Task) -> tuple[Case, ...]:
+    points = [(weight, part.lower) for weight, part in task.posterior.law.components if part.atoms]
+    if len(points) > 2:
+        return (Case(Mode(), (Hypothesis(HIGHEST_AT_ONE),)),)
+    facts, cases = task.work.facts, []
+    for weight, value in points:
+        wins = facts.open_conditions(as_condition(weight - other, ">", facts) for other, at in points if at != value)
+        cases += [] if wins is None else [Case(value, wins)]
+    return tuple(cases)
+
+
 def _mode(task: Task, hit: Expr, miss: Expr) -> Outcome:
     """Only an exact hit changes the loss, so the best estimate is the most probable value."""
     work, law, theta, writer = task.work, task.posterior.law, task.work.theta, task.writer
@@ -106,11 +120,13 @@ def _mode(task: Task, hit: Expr, miss: Expr) -> Outcome:
     at_atom = Relation(Risk(theta, 0), "=", miss + (hit - miss) * Density(theta))
     writer.say(
         "At a possible value {}, and elsewhere it is {}, so the best estimate is a mode.",
-        Step(at_atom, "expected-loss", conditions=law.support),
+        Step(at_atom, "expected-loss", conditions=(OneOf(theta, *law.atoms),) if law.atoms else law.support),
         miss,
     )
     if law.arbitrary:
         return Outcome((Case(Mode()),), None)
+    if law.atoms:
+        return Outcome(_heaviest(task), None)
     inside = (IsInteger(theta), *between(law.lower, theta, law.upper - 1, "<="))
     facts, kernel = work.facts.given(*inside), task.posterior.kernel.expr
     ratio = tidy(substitute(kernel, {theta: theta + 1}) / kernel, facts)

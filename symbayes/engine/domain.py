@@ -8,13 +8,13 @@ from sympy import Expr
 from ..algebra.facts import NONNEGATIVE
 from ..algebra.terms import coefficients, powers
 from ..algebra.tidy import as_condition
+from ..model.laws import Law
 from ..model.losses import GUESS, TRUTH
 from ..model.problem import Problem
 from ..notation.functions import substitute, ungroup
 from ..notation.language import written
 from ..notation.nodes import INFINITY, ONE, ZERO, Cases, Weight, free, is_infinite, parts
 from ..refusal import Refusal
-from .posterior import Posterior
 from .work import Work
 
 
@@ -30,7 +30,7 @@ def within_the_loss_domain(problem: Problem) -> Problem:
     )
 
 
-def estimate_range(work: Work, posterior: Posterior) -> tuple[Expr, Expr]:
+def estimate_range(work: Work, law: Law) -> tuple[Expr, Expr]:
     """Every factor under a logarithm, a root or a fraction bar must keep one sign."""
     ends = {-1: -INFINITY, 1: INFINITY}
     for base in _restricted(ungroup(work.problem.loss.formula), work):
@@ -40,7 +40,7 @@ def estimate_range(work: Work, posterior: Posterior) -> tuple[Expr, Expr]:
         at_truth = substitute(base, dict.fromkeys(variables, work.problem.estimand))
         if GUESS in variables and work.facts.sign(base) <= NONNEGATIVE:
             continue
-        side = _sign_on_support(work, posterior, at_truth, may_vanish=GUESS in variables)
+        side = _sign_on_support(work, law, at_truth, may_vanish=GUESS in variables)
         if GUESS in variables:
             line = coefficients(base, GUESS, work.facts, 1)
             if line is None or len(slope := work.facts.sign(line[1])) > 1:
@@ -63,14 +63,20 @@ def _restricted(formula: Expr, work: Work) -> list[Expr]:
     return [base for base in dict.fromkeys(bases) if getattr(base, "name", "") != "abs"]
 
 
-def _sign_on_support(work: Work, posterior: Posterior, value: Expr, may_vanish: bool) -> int:
-    law, signs = posterior.law, work.facts.sign(value)
-    if len(signs - {0}) == 1 and (0 not in signs or may_vanish or not law.is_discrete):
+def _sign_on_support(work: Work, law: Law, value: Expr, may_vanish: bool) -> int:
+    signs = work.facts.sign(value)
+    if len(signs - {0}) == 1 and (0 not in signs or may_vanish or not (law.is_discrete or law.atoms)):
         return max(signs, key=abs)
-    message = f"the loss needs {written(value)} > 0, but the distribution of {work.theta} allows other values"
-    at_ends = [substitute(value, {work.theta: end}) for end in (law.lower, law.upper)]
+    message = f"the loss needs {written(value)} > 0, but the distribution of {law.variable} allows other values"
+    if free(value) & work.problem.parameters != {law.variable}:
+        raise Refusal(
+            "infinite-loss" if value.is_Symbol else "unsolved",
+            f"the loss needs {written(value)} > 0, but the priors allow other values.",
+            "loss",
+        )
+    at_ends = [substitute(value, {law.variable: end}) for end in (law.lower, law.upper)]
     at_ends = [end for end in at_ends if end is not INFINITY]
-    is_linear = coefficients(value, work.theta, work.facts, 1) is not None
+    is_linear = coefficients(value, law.variable, work.facts, 1) is not None
     conditions = [
         as_condition(end, ">=" if law.arbitrary and not law.is_discrete else ">", work.facts)
         for end in at_ends

@@ -29,7 +29,7 @@ def _diverges_elsewhere(task: Task, side: int, edge: Expr, failing: tuple[Expr, 
 def only_finite_estimate(task: Task, numbers: Numbers, failing: tuple[Expr, ...]) -> Outcome | None:
     """`failing` are the conditions under which the expected loss is infinite at every other estimate."""
     work, law = task.work, task.posterior.law
-    for side, end in ((-1, law.lower), (1, law.upper)):
+    for side, end in () if law.atoms else ((-1, law.lower), (1, law.upper)):
         edge = substitute(work.problem.estimand, {work.theta: end})
         if (
             is_infinite(end)

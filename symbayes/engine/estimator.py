@@ -51,18 +51,19 @@ def derive_estimator(task: Task) -> Outcome:
     if covering := covering_window(task):
         return covering
     found = _split(task, loss) if all(theta in free(switch_of(part)) for part in moving) else None
-    if found is None or law.is_discrete or len(found.pieces) == 1:
+    has_atoms = law.is_discrete or bool(law.atoms)
+    if found is None or has_atoms or len(found.pieces) == 1:
         task.writer.heading("Expected loss")
-        whole = task.posterior.accumulated(Times(TheLoss(problem.loss_formula), Density(theta)))
+        whole = task.posterior.law.accumulated(Times(TheLoss(problem.loss_formula), Density(theta)))
         is_finite = task.facts.open_conditions(finite_when(work, task.posterior, loss) or ()) == ()
         _introduce(
             task,
             Relation(Risk(estimate, 0), "=", whole)
-            if is_finite
+            if is_finite and not law.atoms
             else Given(Risk(estimate, 0), Expectation(problem.loss_formula, theta)),
         )
         on_atoms = Pieces(work, found.pieces) if found else None
-        return discrete_estimator(task, on_atoms) if law.is_discrete else Outcome((), task.stationary)
+        return discrete_estimator(task, on_atoms) if has_atoms else Outcome((), task.stationary)
     task.writer.heading("First-order condition")
     if any(contains(piece.expr, NoValue) for piece in found.pieces):
         raise Refusal("bad-input", "these cases leave a gap. End them with (value, otherwise).", "loss")
@@ -82,7 +83,7 @@ def derive_estimator(task: Task) -> Outcome:
 def _split(task: Task, loss: Expr) -> Split | None:
     """A positive estimand may have joints, such as θ = 1/d, that exist only for a positive estimate."""
     law, facts = task.posterior.law, task.facts
-    ends = (-INFINITY, INFINITY) if law.is_discrete else (law.lower, law.upper)
+    ends = (-INFINITY, INFINITY) if law.is_discrete or law.atoms else (law.lower, law.upper)
     found = split(loss, law.variable, *ends, facts)
     if found is None and not law.is_discrete and -1 not in facts.sign(task.work.problem.estimand):
         is_positive = Compare(task.estimate, ">", 0)
@@ -156,7 +157,7 @@ def _split_and_differentiate(task: Task, pieces: Pieces, slope: Pieces) -> None:
     )
     if needed:
         writer.say("The integrals below converge when {}.", listing(needed))
-    whole = task.posterior.accumulated(Times(TheLoss(work.problem.loss_formula), Density(work.theta)))
+    whole = task.posterior.law.accumulated(Times(TheLoss(work.problem.loss_formula), Density(work.theta)))
     finite = _outer_conditions(task, pieces.pieces)
     finite_ = task.facts.open_conditions([Converges(whole)] if finite is None else finite)
     joints, what = [piece.upper for piece in pieces.pieces[:-1]], "jump" if slope.at_joints else "kink"

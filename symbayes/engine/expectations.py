@@ -6,25 +6,27 @@ from sympy import Expr
 from ..algebra.integrate import integrate
 from ..algebra.kernel import Kernel
 from ..algebra.tails import convergence
-from ..algebra.terms import coefficients, powers, product, separate, size
+from ..algebra.terms import coefficients, common_factor, powers, product, separate, size
 from ..algebra.tidy import tidy
-from ..notation.functions import ungroup
+from ..model.laws import Law
+from ..notation.functions import substitute, ungroup
 from ..notation.language import written
-from ..notation.nodes import ONE, Converges, Expectation, Times, free, is_infinite
+from ..notation.nodes import ONE, Converges, Expectation, Plus, Times, free, is_infinite
 from ..proof.record import Heading
 from ..proof.writer import ChainBuilder, listing, text
-from .posterior import Posterior
+from .measure import Measure
 from .task import Task
 from .work import Work
 
 _LONGEST_SHOWN = 30
 
 
-def finite_when(
-    work: Work, posterior: Posterior, function: Expr, sides: tuple[int, ...] = (-1, 1)
-) -> list[Expr] | None:
+def finite_when(work: Work, posterior: Measure, function: Expr, sides: tuple[int, ...] = (-1, 1)) -> list[Expr] | None:
     """Conditions for the function to be integrable at these ends of the support; None if they cannot be told."""
     conditions: list[Expr] = []
+    if posterior.law.has_point_masses:
+        each = [finite_when(work, part, function, sides) for _, part in posterior.parts if not part.law.atoms]
+        return None if None in each else [condition for found in each for condition in found or ()]
     for term in separate(ungroup(function), work.theta, work.facts):
         if term is not ONE and not _is_bounded(work, posterior, term):
             kernel = posterior.kernel * Kernel.of(term, work.theta, work.facts)
@@ -34,7 +36,7 @@ def finite_when(
     return conditions
 
 
-def _is_bounded(work: Work, posterior: Posterior, term: Expr) -> bool:
+def _is_bounded(work: Work, posterior: Measure, term: Expr) -> bool:
     """A polynomial or an exponential on a bounded range."""
     law, theta = posterior.law, work.theta
     inner = term.args[0] if isinstance(term, sp.exp) else term
@@ -50,7 +52,12 @@ def infinite(function: Expr) -> str:
 def evaluate_expectation(task: Task, node: Expectation) -> Expr:
     """Write the derivation of one expectation and return its value, which is the node itself without a closed form."""
     work, posterior, function = task.work, task.posterior, node.args[0]
-    found = integrate(function, posterior.kernel, posterior.range, task.facts)
+    is_mixed = bool(posterior.parts)
+    found = (
+        posterior.mean(function, task.facts)
+        if is_mixed
+        else integrate(function, posterior.kernel, posterior.range, task.facts)
+    )
     conditions = work.positive(found.needs) if found else finite_when(work, posterior, function)
     conditions = [Converges(node)] if conditions is None else conditions
     fresh = work.require([c for c in conditions if work.estimate not in free(c)], "infinite-loss", infinite(function))
@@ -58,12 +65,22 @@ def evaluate_expectation(task: Task, node: Expectation) -> Expr:
         found = None  # the closed form holds for only some of the estimates
     if work.problem.is_general and not found:
         return node
-    constant, kernel = _as_written(work, posterior.law.density)
     chain = ChainBuilder(node, task.where if work.estimate in free(node) else ())
-    integral = posterior.accumulated(_merged(work, function, kernel))
-    chain.then("=", integral if constant is ONE else Times(constant, integral), "expectation", "definition")
+    written_out = [
+        (weight, *_written_out(work, function, part.law)) for weight, part in posterior.parts or [(ONE, posterior)]
+    ]
+    constant, terms = (
+        written_out[0][1],
+        [Times(w * c, integral) if w * c != 1 else integral for w, c, integral in written_out],
+    )
+    chain.then("=", Plus(*terms) if len(terms) > 1 else terms[0], "expectation", "definition")
     value = node
-    if found:
+    if found and is_mixed:
+        value = sp.Mul(*common_factor(found.value, task.facts, lambda base: base.is_Symbol))
+        chain.then(
+            "=", value, "identity", "simplify" if posterior.law.atoms and posterior.law.is_discrete else found.name
+        )
+    elif found:
         value = tidy(posterior.constant * found.value, task.facts)
         is_short = size(found.value) < _LONGEST_SHOWN and constant == posterior.constant and constant is not ONE
         if is_short and value != constant * found.value:
@@ -86,10 +103,14 @@ def evaluate_expectation(task: Task, node: Expectation) -> Expr:
     return value
 
 
-def _as_written(work: Work, density: Expr) -> tuple[Expr, Expr]:
-    factors = sp.Mul.make_args(ungroup(density))
+def _written_out(work: Work, function: Expr, law: Law) -> tuple[Expr, Expr]:
+    """The mean as a constant and an integral."""
+    if law.atoms:
+        return ONE, substitute(function, {work.theta: law.lower})
+    factors = sp.Mul.make_args(ungroup(law.density))
     moving = [factor for factor in factors if work.theta in free(factor)]
-    return sp.Mul(*(factor for factor in factors if factor not in moving)), sp.Mul(*moving)
+    constant = sp.Mul(*(factor for factor in factors if factor not in moving))
+    return constant, law.accumulated(_merged(work, function, sp.Mul(*moving)))
 
 
 def _merged(work: Work, function: Expr, kernel: Expr) -> Expr:

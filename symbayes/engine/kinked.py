@@ -7,8 +7,8 @@ from ..algebra.facts import Facts
 from ..algebra.integrate import Range, integrate
 from ..algebra.piecewise import split
 from ..algebra.solve import collected, solve
-from ..algebra.terms import carrier, size
-from ..algebra.tidy import as_condition, tidy
+from ..algebra.terms import carrier, powers, product, size
+from ..algebra.tidy import as_condition, tidy, together
 from ..notation.functions import substitute
 from ..notation.nodes import (
     ONE,
@@ -51,6 +51,7 @@ def kinked_estimator(task: Task, slope: Pieces) -> Outcome:
         if middle is not None
         else _in_closed_form(task, equation if arranged else Compare(core, "=", ZERO))
     )
+    cases = cases or _side_by_side(task, slope)
     if not cases:
         cases = (Case(Root(equation, estimate, task.lower, task.upper)),)
     show_rising(task, rising, True)
@@ -127,6 +128,30 @@ def _in_closed_form(task: Task, equation: Compare) -> tuple[Case, ...]:
         chain = ChainBuilder(equation, conditions)
         task.writer.show(chain.iff(Compare(estimate, "=", root), task.span(), "solve", text("solve for {}", estimate)))
     return tuple(Case(root, conditions) for _, _, root, conditions in solved)
+
+
+def _side_by_side(task: Task, slope: Pieces) -> tuple[Case, ...]:
+    """With one kink, the integrals below and above it may each be a power, which the sum of their terms would hide."""
+    posterior, facts, estimate = task.posterior, task.facts, task.estimate
+    if posterior.law.arbitrary or len(slope.pieces) != 2 or len(posterior.kernel.terms) > 1:
+        return ()
+    sides = []
+    for piece in slope.pieces:
+        found = integrate(piece.expr, posterior.kernel, Range(piece.lower, piece.upper), facts)
+        if found is None or found.needs:
+            return ()
+        factors = powers(together(found.value), facts)
+        flipped = {b: e for b, e in factors.items() if e.is_Integer and b.is_Add and facts.is_negative(b)}
+        kept = {b: e for b, e in factors.items() if b not in flipped}
+        sides.append(sp.Mul(product(kept), *(sp.Mul((-1) ** e, (-b) ** e) for b, e in flipped.items())))
+    solution = solve(sides[0] + sides[1], estimate, facts)
+    if solution is None or solution.conditions or size(solution.root) > 2 * _LONGEST_ROOT:
+        return ()
+    task.writer.say("In closed form,")
+    chain = task.chain(task.stationary)
+    chain.iff(Compare(sides[0], "=", -sides[1]), task.span(), "identity", text("integrate on each side"))
+    task.writer.show(chain.iff(Compare(estimate, "=", solution.root), task.span(), "solve", text("take roots")))
+    return (Case(solution.root),)
 
 
 def _partial(task: Task, node: Expr, facts: Facts) -> Expr | None:

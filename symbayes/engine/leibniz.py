@@ -75,7 +75,7 @@ class Pieces:
     def _is_mostly_nonzero(self, expr: Expr, facts: Facts) -> bool:
         """A monotone factor has at most one zero, which a density does not feel."""
         bases = (factor.as_base_exp()[0] for factor in sp.Mul.make_args(expr))
-        may_cross = not self.work.problem.prior.is_discrete
+        may_cross = not (self.work.problem.prior.is_discrete or self.work.problem.prior.atoms)
         return all(
             facts.is_nonzero(b) or (may_cross and facts.is_nonzero(derivative(b, self.work.theta))) for b in bases
         )

@@ -8,8 +8,10 @@ import sympy as sp
 from sympy import Expr
 
 from ..algebra.tidy import tidy
+from ..model.compound import mixture
 from ..model.laws import FAMILIES, Law
-from ..notation.functions import substitute
+from ..model.problem import Problem
+from ..notation.functions import substitute, ungroup
 from ..notation.language import written
 from ..notation.nodes import (
     Accumulation,
@@ -18,6 +20,7 @@ from ..notation.nodes import (
     Density,
     Expectation,
     Hypothesis,
+    MeanGiven,
     Mode,
     Node,
     OverSample,
@@ -28,16 +31,22 @@ from ..notation.nodes import (
     parts,
 )
 from ..numeric.context import Real
-from ..numeric.scope import Scope, Setting
+from ..numeric.scope import Scope
+from ..numeric.setting import Setting
 from ..refusal import Refusal
 from .work import Work
 
 
 class Numbers:
     def __init__(self, work: Work, law: Law) -> None:
-        self.work, self.problem, self.law = work, work.problem, law
+        self.work, self.law = work, law
         problem = work.problem
-        used = (*work.definitions.values(), *problem.assumptions, law.density)
+        used = (
+            *work.definitions.values(),
+            *problem.assumptions,
+            law.density,
+            *(c.weight for c in work.averaged.values()),
+        )
         self._known: dict[Expr, Expr] = {**problem.numbers, **problem.summarised(used)}
         unknown = set(problem.constants) - set(problem.numbers) - {problem.loss.vanishing}
         self.is_complete = not (unknown or problem.is_general) and (
@@ -46,12 +55,16 @@ class Numbers:
         self.is_empty = not self._known and problem.data is None
         self._require_sufficient(used)
 
+    @property
+    def problem(self) -> Problem:
+        return self.work.posed
+
     def _require_sufficient(self, used: tuple[Expr, ...]) -> None:
         data = self.problem.data
         if data is None or data.rows:
             return
         statistics = [part for expr in used for part in parts(expr) if isinstance(part, OverSample)]
-        if any(self.work.theta in free(statistic) for statistic in statistics):
+        if any(self.problem.parameters & free(statistic) for statistic in statistics):
             raise Refusal(
                 "bad-input", "no summaries are sufficient for this model. Give the observations themselves.", "data"
             )
@@ -71,10 +84,13 @@ class Numbers:
             None if law.arbitrary else law.weight,
             (law.lower, law.upper),
             law.is_discrete,
-            problem.loss_formula,
+            self.work.problem.loss_formula,
             problem.estimate,
             problem.estimand,
             problem.digits,
+            atoms=law.atoms,
+            averaged=self.work.averaged,
+            components=law.exact_components if len(problem.laws) == 1 else (),
         )
 
     @cached_property
@@ -88,7 +104,10 @@ class Numbers:
 
     def has_value(self, expr: Expr) -> bool:
         spelt = self.work.spelt_out(expr, with_statistics=True)
-        if contains(spelt, (Expectation, Cdf, Root, Density, Mode, Hypothesis, Weight)) and not self.is_complete:
+        if (
+            contains(spelt, (Expectation, MeanGiven, Cdf, Root, Density, Mode, Hypothesis, Weight))
+            and not self.is_complete
+        ):
             return False
         return free(spelt) <= set(self._known) and (self.problem.data is not None or not contains(spelt, OverSample))
 
@@ -106,7 +125,7 @@ class Numbers:
         """Each symbol's value: exact where the data give it so, else a Float."""
         found = {key: substitute(value, self.problem.numbers) for key, value in self._known.items()}
         for symbol, meaning in self.work.definitions.items():
-            value = substitute(meaning, found)
+            value = substitute(substitute(meaning, found), found)  # a summary may be centred on a mean
             if contains(value, (OverSample, Accumulation, Root, Mode)):
                 if not self.has_value(symbol):
                     found |= {} if symbol in self.work.statistics or isinstance(value, Root | Mode) else {symbol: value}
@@ -126,7 +145,19 @@ class Numbers:
 
     @cached_property
     def posterior(self) -> Law:
-        law = self.law
+        return self._with_numbers(self.law)
+
+    def _with_numbers(self, law: Law) -> Law:
         if law.family:
             return FAMILIES[law.family].law(law.variable, {name: self.put_in(value) for name, value in law.arguments})
+        if law.components:
+            return mixture((self._share(weight), self._with_numbers(part)) for weight, part in law.components)
         return law.substituted(self.replacements)
+
+    def _share(self, weight: Expr) -> Expr:
+        """A short fraction, or else a decimal."""
+        value = ungroup(self.put_in(weight)) if self.has_value(weight) else self.put_in(weight)
+        if not self.has_value(weight) or (value.is_Rational and value.q < 10**4):
+            return value
+        with self.scope.working():
+            return self.as_float(self.scope.value(weight))

@@ -4,7 +4,7 @@ from sympy import Symbol
 
 from ..model.laws import Law
 from ..model.problem import fresh_symbol
-from ..notation.nodes import Compare, SamplingDensity, Weight, free, is_infinite, parts
+from ..notation.nodes import ONE, Compare, Weight, free, is_infinite, parts
 from ..notation.printer import Letters
 from ..proof.record import LossFormula, Observations, Text
 from ..proof.writer import listing, text
@@ -26,9 +26,9 @@ def article(word: str) -> str:
 
 
 def letters_for(work: Work) -> Letters:
-    problem = work.problem
+    problem = work.posed
     taken = (*problem.order, *work.definitions)
-    fixed = [s for s in problem.order if s not in (problem.parameter, problem.observation, *work.definitions)]
+    fixed = [s for s in problem.order if s not in (*problem.parameters, problem.observation, *work.definitions)]
     named = [symbol for symbol in work.definitions if symbol not in work.statistics]
     return Letters(
         parameter=problem.parameter,
@@ -40,6 +40,7 @@ def letters_for(work: Work) -> Letters:
         order=(
             *[problem.observation] * bool(problem.observation),
             problem.parameter,
+            *work.averaged,
             problem.estimate,
             *named,
             *fixed,
@@ -51,18 +52,19 @@ def letters_for(work: Work) -> Letters:
         cdf=fresh_symbol(("F", "G", "H"), taken).name,
         risk=fresh_symbol(("rho", "R", "r"), taken).name,
         index=fresh_symbol(("i", "j", "l"), taken).name,
+        information=fresh_symbol(("I", "J"), taken).name,
         prefers_decimals=problem.prefers_decimals,
     )
 
 
 def title_for(work: Work) -> Text:
-    problem = work.problem
+    problem = work.posed
     if problem.title is not None:
         return (problem.title,)
     law, subject = problem.likelihood, text("Estimating {}", problem.estimand)
-    if law and law.family and problem.estimand == problem.parameter:
+    if law and law.family and problem.estimand in problem.parameters:
         for spelling, value in law.arguments:
-            if value == problem.parameter:
+            if value == problem.estimand:
                 subject = (f"{article(law.family).capitalize()} {law.family} {parameter_word(spelling)}",)
     if not problem.wants_estimator:
         return text("The posterior of {}", problem.parameter)
@@ -78,35 +80,47 @@ def state_problem(work: Work) -> None:
 
 
 def state_law(work: Work) -> None:
-    problem, writer, theta = work.problem, work.writer, work.theta
-    prior, likelihood = problem.prior, problem.likelihood
+    problem, writer, likelihood = work.problem, work.writer, work.problem.likelihood
     if likelihood:
-        x = likelihood.variable
+        x, is_single = likelihood.variable, problem.size == 1
+        name = problem.density_of(likelihood)
         subject = (
             text("the observation {} is", x)
-            if problem.size == 1
+            if is_single
             else text("the observations {} are independent,", Observations())
         )
-        if likelihood.is_normalised:
-            writer.say("Given {}, {} {}{}.", theta, subject, "each " * (problem.size != 1), likelihood)
-        else:
+        described = _described(likelihood)
+        if not described:
             kind = "mass function" if likelihood.is_discrete else "density"
-            formula = Compare(SamplingDensity(x, theta), "=", likelihood.density)
-            writer.say(
-                "Given {}, {} {} {} {}{}.",
-                theta,
-                subject,
-                "drawn from the" if problem.size == 1 else "each with",
-                kind,
-                formula,
-                _range(likelihood),
-            )
-        if problem.size == 1 and any(symbol.name == "n" for symbol in likelihood.symbols):
-            writer.say(
-                "There is one observation, and {} is part of its distribution.",
-                next(s for s in likelihood.symbols if s.name == "n"),
-            )
-    role = "prior" if likelihood else "posterior" if problem.given else "distribution"
+            formula = Compare(name, "=", likelihood.density)
+            described = text("{} {} {}{}", "drawn from the" if is_single else "with", kind, formula, _range(likelihood))
+        writer.say("Given {}, {} {}{}.", listing(name.args[1:]), subject, "each " * (not is_single), described)
+        if is_single and (n := next((s for s in likelihood.symbols if s.name == "n"), None)):
+            writer.say("There is one observation, and {} is part of its distribution.", n)
+    for prior in problem.priors:
+        _state_prior(work, prior)
+    if len(problem.priors) > 1 and not any(law.symbols & problem.parameters for law in problem.priors):
+        writer.say("They are independent{}.", " a priori" * bool(likelihood))
+
+
+def _described(law: Law) -> Text:
+    """A distribution that has a name, in words."""
+    if law.atoms and law.is_discrete:
+        chances = listing(p for p, _ in law.components) or (ONE,)
+        return text("{} with probabilit{} {}", listing(law.atoms, "or"), "y" if len(law.atoms) == 1 else "ies", chances)
+    if law.whole:
+        return text("{}, truncated to{}", _described(law.whole), _range(law, ""))
+    if any(part.whole or not part.is_normalised for _, part in law.components):
+        shares = (text("{} with probability {}", _described(part) or (part,), p) for p, part in law.components)
+        return listing(shares, "or")
+    return (law,) if law.is_normalised else ()
+
+
+def _state_prior(work: Work, prior: Law) -> None:
+    problem, writer, theta = work.problem, work.writer, prior.variable
+    role = "prior" if problem.likelihood else "posterior" if problem.given else "distribution"
+    others = [law.variable for law in problem.priors if law.variable in prior.symbols]
+    subject = text("{} {} of {}", text("Given {}, the", listing(others)) if others else "The", role, theta)
     if prior.arbitrary:
         traits = "".join(f"{trait}, " for trait in sorted(prior.arbitrary.traits)).removesuffix(", ")
         kind = "mass function" if prior.is_discrete else "density"
@@ -116,15 +130,19 @@ def state_law(work: Work) -> None:
         is_narrowed = not prior.arbitrary.has_range and not is_infinite(prior.lower)
         where += (" (the loss is defined only there)",) * is_narrowed
         writer.say("Let {} have any {} {} that is {}{}.", theta, kind, Symbol(prior.arbitrary.letter), holds, where)
+    elif prior.is_jeffreys:
+        writer.say("{} is the Jeffreys prior{}.", subject, _range(prior))
+    elif prior.atoms and prior.is_discrete:
+        writer.say("{} puts it at {}.", subject, _described(prior))
     elif prior.is_normalised:
-        writer.say("The {} of {} is {}.", role, theta, prior)
+        writer.say("{} is {}.", subject, _described(prior))
     else:
-        writer.say("The {} of {} is proportional to {}{}.", role, theta, prior.density, _range(prior))
+        writer.say("{} is proportional to {}{}.", subject, prior.density, _range(prior))
 
 
-def _range(law: Law) -> Text:
+def _range(law: Law, word: str = " for") -> Text:
     bounds = [condition for condition in law.support if isinstance(condition, Compare)]
-    return text(" for {}{}", "integer " * law.is_discrete, listing(bounds)) if bounds else ()
+    return text("{} {}{}", word, "integer " * (law.is_discrete and bool(word)), listing(bounds)) if bounds else ()
 
 
 def _state_loss(work: Work) -> None:

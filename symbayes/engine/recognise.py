@@ -2,12 +2,14 @@
 
 from functools import cache
 
+import sympy as sp
 from sympy import Dummy, Expr, Symbol
 
 from ..algebra.facts import Facts
 from ..algebra.kernel import Kernel
 from ..algebra.solve import solve
-from ..algebra.terms import expand
+from ..algebra.terms import coefficients, expand
+from ..algebra.tidy import regrouped, together
 from ..model.laws import FAMILIES, Family, Law
 from ..notation.functions import substitute
 from ..notation.nodes import ZERO, free, is_infinite
@@ -36,6 +38,16 @@ def recognise(
     return None
 
 
+def _same_quadratic(statistic: Expr, base: Expr, variable: Symbol, facts: Facts) -> list[Expr] | None:
+    """Equations for a family's own quadratic to be a multiple of this base: the same centre, and the same width."""
+    own = coefficients(statistic.args[0], variable, facts, 2) if isinstance(statistic, sp.log) else None
+    actual = coefficients(base, variable, facts, 2)
+    if not (own and actual and own[2] and facts.is_positive(actual[2])):
+        return None
+    (m, w), (centre, width) = ((-b / (2 * a), regrouped(c - b**2 / (4 * a), facts) / a) for c, b, a in (own, actual))
+    return [together(m) - together(centre), together(w) - width]
+
+
 def _match(family: Family, kernel: Kernel, lower: Expr, upper: Expr, facts: Facts) -> dict[str, Expr] | None:
     law = _pattern(family)
     equations = []
@@ -45,6 +57,10 @@ def _match(family: Family, kernel: Kernel, lower: Expr, upper: Expr, facts: Fact
         equations += [own - actual] if free(own) else []
     terms = {substitute(t, {_VARIABLE: kernel.variable}): c for t, c in _pattern_kernel(family).terms.items()}
     unknowns: set[Symbol] = {value for _, value in law.arguments}
+    if len(terms) == len(kernel.powers) == 1 and (
+        same := _same_quadratic(*terms, *kernel.powers, kernel.variable, facts)
+    ):
+        equations, terms = equations + same, {sp.log(*kernel.powers): next(iter(terms.values()))}
     if set(kernel.terms) - set(terms) or any(free(statistic) & unknowns for statistic in terms):
         return None
     equations += [c - kernel.terms.get(statistic, ZERO) for statistic, c in terms.items()]

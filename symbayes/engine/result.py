@@ -5,6 +5,7 @@ from itertools import product
 import sympy as sp
 from sympy import Expr
 
+from ..algebra.terms import size
 from ..algebra.tidy import tidy
 from ..notation.functions import rebuild
 from ..notation.language import LanguagePrinter, written
@@ -36,13 +37,14 @@ from .numbers import Numbers
 from .search import search
 from .task import Task
 from .theorem import usual_name
-from .work import Case, Outcome
+from .work import Case, Outcome, Work
 
 _NOT_A_FORMULA = (Root, Expectation, Accumulation, Cdf, OverSample, Mode)
+_LONGEST_SPELT = 70
 
 
 def conditions_of(numbers: Numbers) -> tuple[Expr, ...]:
-    return tuple(numbers.work.spelt_out(requirement.condition) for requirement in numbers.work.requirements)
+    return tuple(_spelt_condition(numbers.work, requirement.condition) for requirement in numbers.work.requirements)
 
 
 def with_numbers(numbers: Numbers) -> Text:
@@ -54,8 +56,14 @@ def with_numbers(numbers: Numbers) -> Text:
             given.append(Step(_valued(symbol, value, numbers), "data", at_data=True))
     opening = text("With {}", listing(given)) if given else text("With these data")
     law = numbers.posterior
-    if law.family and problem.likelihood and law.arguments != numbers.law.arguments:
-        return text("{}, the posterior is {}", opening, Step(Distributed(law), "substitute", at_data=True))
+    if problem.given and (law.arguments, law.components) != (numbers.law.arguments, numbers.law.components):
+        subject = text("the posterior{} is ", text(" of {}", law.variable) if problem.hierarchy else ())
+        return text(
+            "{}, {}{}",
+            opening,
+            () if law.atoms and law.is_discrete else subject,
+            Step(Distributed(law), "substitute", at_data=True),
+        )
     return opening
 
 
@@ -69,7 +77,7 @@ def conclude(task: Task, outcome: Outcome, numbers: Numbers, writer: Writer) -> 
     work = task.work
     outcome = _without_settled_conditions(outcome, numbers)
     general = [
-        Case(_spelt(task, case.value), tuple(_spelt_condition(task, c) for c in case.conditions))
+        Case(_spelt(task, case.value), tuple(_spelt_condition(work, c) for c in case.conditions))
         for case in outcome.cases
     ]
     if task.posterior.law.arbitrary and general and all(case.conditions for case in general):
@@ -150,21 +158,23 @@ def _ends_in_law(opening: Text) -> bool:
 
 def _spelt(task: Task, value: Expr) -> Expr:
     """The names for the posterior's parameters are written out, unless the answer is an equation or an integral."""
-    if contains(value, _NOT_A_FORMULA):
+    if contains(value, _NOT_A_FORMULA) or (task.posterior.parts and task.work.problem.likelihood):
         return value
     spelt = task.work.spelt_out(value)
     return (
         value
-        if contains(spelt, (Accumulation, Root, Mode))
+        if contains(spelt, (Accumulation, Root, Mode)) or size(spelt) > max(_LONGEST_SPELT, 2 * size(value))
         else tidy(spelt, task.work.facts)
         if not free(spelt)
         else spelt
     )
 
 
-def _spelt_condition(task: Task, condition: Expr) -> Expr:
-    spelt = task.work.spelt_out(condition)
-    return condition if contains(spelt, (Root, Mode)) else spelt
+def _spelt_condition(work: Work, condition: Expr) -> Expr:
+    spelt = work.spelt_out(condition)
+    return (
+        condition if contains(spelt, (Root, Mode)) or size(spelt) > max(_LONGEST_SPELT, 2 * size(condition)) else spelt
+    )
 
 
 def _put_in(numbers: Numbers, value: Expr) -> Expr:

@@ -5,21 +5,21 @@ from collections.abc import Iterator
 import sympy as sp
 from sympy import Expr, Symbol
 
-from ..algebra.facts import ANY, NEGATIVE, POSITIVE
+from ..algebra.facts import ANY
 from ..algebra.kernel import Kernel
-from ..algebra.solve import solve
-from ..algebra.terms import add_terms
+from ..algebra.terms import add_terms, carrier, powers, product, separate
 from ..model.laws import Law
-from ..notation.derivative import derivative
-from ..notation.functions import call, substitute
-from ..notation.language import written
+from ..notation.functions import indicator, substitute, ungroup
 from ..notation.nodes import (
     ONE,
     ZERO,
+    Cases,
     Compare,
     IsInteger,
+    OverSample,
     SampleMax,
     SampleMin,
+    SampleProduct,
     SampleSum,
     free,
     is_call,
@@ -28,8 +28,9 @@ from ..notation.nodes import (
     switch_of,
 )
 from ..proof.record import Step
-from ..refusal import Refusal
 from .work import Work
+
+_NAMES = {SampleSum: ("S", "T", "U", "V"), SampleMax: ("M", "W"), SampleMin: ("m", "W")}
 
 
 class Sample:
@@ -37,26 +38,78 @@ class Sample:
         self.work, self.law, self.x, self.size = work, law, law.variable, work.problem.size
         self.definitions: list[Step] = []
 
+    def product(self, factor: Expr) -> Expr:
+        return factor if self.size == 1 else SampleProduct(factor, self.x)
+
+    def _factors(self) -> list[tuple[Expr, Expr]]:
+        """The density as Π formulaᵉ. Each exponent e is 1, or says whether the observation is at a point mass."""
+        points = [(weight, part.lower) for weight, part in self.law.components if part.atoms]
+        rest = sp.Add(*(weight * part.density for weight, part in self.law.components if not part.atoms))
+        factors = [
+            (weight + substitute(rest, {self.x: value}) * self.law.is_discrete, indicator(Compare(self.x, "=", value)))
+            for weight, value in points
+        ]
+        elsewhere = 1 - sp.Add(*(hit for _, hit in factors))
+        return [*factors, *[(rest, elsewhere)] * (rest is not ZERO)] if points else [(self.law.density, ONE)]
+
     def kernel(self) -> Kernel:
         """The product of the kernels of all observations: the sum of their coefficients."""
-        theta = self.work.theta
-        single = Kernel.of(self.law.density, theta, self.work.facts)
-        if self.size == 1:
-            return Kernel(theta, single.terms)
-        pairs = []
-        for statistic, coefficient in single.terms.items():
-            if self.x in free(statistic):  # the observation cannot be separated from the parameter
-                fixed, varying = coefficient.as_independent(self.x, as_Add=False)
-                pairs.append((SampleSum(varying * statistic, self.x), fixed))
-            else:
-                pairs.append((statistic, self._summed(coefficient)))
+        theta, pairs = self.work.theta, []
+        for formula, exponent in self._factors():
+            for statistic, c in Kernel.of(formula, theta, self.work.facts).terms.items():
+                pairs.append(self._over_sample(statistic, self._times(exponent, c)))
         return Kernel(theta, add_terms(pairs))
 
+    def _times(self, exponent: Expr, coefficient: Expr) -> Expr:
+        """With 1{x = v}·f(x) as 1{x = v}·f(v)."""
+        terms = (term.as_coeff_Mul() for term in sp.Add.make_args(exponent))
+        at = ((c, hit, {} if hit is ONE else {self.x: hit.args[0].rhs}) for c, hit in terms)
+        return sp.Add(*(c * hit * substitute(coefficient, place) for c, hit, place in at))
+
+    def _over_sample(self, statistic: Expr, coefficient: Expr) -> tuple[Expr, Expr]:
+        if self.size == 1:
+            return statistic, coefficient
+        if self.x not in free(statistic):
+            return statistic, self._summed(coefficient)
+        fixed, varying = coefficient.as_independent(self.x, as_Add=False)  # x cannot be separated from the parameter
+        return SampleSum(varying * statistic, self.x), fixed
+
+    def joint(self) -> Expr:
+        """The product over the sample as a function of several parameters, with its squares left unopened."""
+        parameters, factors = self.work.problem.parameters, []
+        for formula, share in self._factors():
+            for base, exponent in powers(ungroup(formula), self.work.facts).items():
+                if not free(base) & parameters:
+                    exponent = exponent.as_independent(*parameters, as_Add=True)[1]
+                exponent = self._times(share, exponent)
+                if self.size == 1 or self.x not in free(base):
+                    factors.append((base, exponent if self.size == 1 else self._summed(exponent)))
+                else:
+                    factors.append((sp.E, self._summed(exponent * sp.log(base))))
+        return product(add_terms(factors))
+
     def _summed(self, term: Expr) -> Expr:
-        pieces = self._linear_pieces(term, ONE)
-        total = sp.Add(*(c * (self.size if f is ONE else self._statistic(SampleSum(f, self.x))) for c, f in pieces))
+        total = sp.Add(*(c * self.sum_of(function) for c, function in self._linear_pieces(term, ONE)))
         self._note_sign(total, term)
         return total
+
+    def sum_of(self, function: Expr) -> Expr:
+        parameters = self.work.problem.parameters
+        if self.x not in free(function):
+            return function * self.size
+        if not free(function) & parameters:
+            return self._statistic(SampleSum(function, self.x))
+        terms = separate(function, self.x, self.work.facts)
+        if any(free(each) & parameters for each in terms):
+            return SampleSum(function, self.x)
+        for u in terms:
+            if u is not ONE and set(terms) <= {ONE, u, u**2} and u**2 in terms and u in parts(function):
+                # Σ q(uᵢ) = n·q(ū) + q″/2·Σ(uᵢ − ū)², for a quadratic q
+                stem = self.x.name if u == self.x and "_" not in self.x.name else "u"
+                mean = self._statistic(SampleSum(u, self.x) / self.size, (f"{stem}_bar", "m"))
+                squares = self._statistic(SampleSum((u - mean) ** 2, self.x), ("Q", "V"))
+                return self.size * substitute(function, {u: mean}) + terms[u**2] * squares
+        return sp.Add(*(c * self.sum_of(each) for each, c in terms.items()))
 
     def _linear_pieces(self, term: Expr, scale: Expr) -> Iterator[tuple[Expr, Expr]]:
         """(constant, function of x) pairs, without opening powers: Σ(x − m)² stays whole."""
@@ -74,55 +127,58 @@ class Sample:
         may_vanish = self.law.is_discrete or any(
             switch_of(p) is not None and not is_call(p, "abs") for p in parts(term)
         )
+        may_vanish |= bool(self.law.atoms or free(term) & set(self.work.statistics))
         if self.x in free(term) and not signs >= ANY - {0}:
             side, op = (1 if 1 in signs else -1), ">=" if 0 in signs and may_vanish else ">"
+            total = carrier(total, self.work.facts)[1] if free(total) & self.work.problem.parameters else total
             self.work.know(Compare(side * total, op, ZERO))
             self.work.data_facts.append(Compare(side * total, ">=", ZERO))
 
-    def _statistic(self, value: Expr) -> Symbol:
+    def _statistic(self, value: Expr, names: tuple[str, ...] = ()) -> Symbol:
         work = self.work
         for symbol, known in work.statistics.items():
             if known == value:
                 return symbol
-        names = {SampleSum: ("S", "T", "U", "V"), SampleMax: ("M", "W"), SampleMin: ("m", "W")}[type(value)]
-        symbol, step = work.define(names, value)
+        is_count = isinstance(value, SampleSum) and isinstance(hit := value.args[0], Cases) and hit.args[1:] == (1, 0)
+        if is_count and (place := hit.args[0].rhs).is_Integer and place >= 0:
+            names = (f"N_{place}", f"S_{place}")
+        symbol, step = work.define(names or _NAMES[type(value)], value)
         work.statistics[symbol] = value
         self.definitions.append(step)
-        extremes = {type(known): name for name, known in work.statistics.items() if not isinstance(known, SampleSum)}
+        extremes = {
+            type(known): name for name, known in work.statistics.items() if isinstance(known, SampleMax | SampleMin)
+        }
         if len(extremes) == 2:
             work.know(Compare(extremes[SampleMax], ">=", extremes[SampleMin]))
+        if total := next((s for s, known in work.statistics.items() if known == SampleSum(self.x, self.x)), None):
+            work.know(
+                *(Compare(self.size * s, ">=" if kind is SampleMax else "<=", total) for kind, s in extremes.items())
+            )
+        if not isinstance(value, OverSample):
+            return symbol
         count, term = self.size if isinstance(value, SampleSum) else ONE, value.args[0]
+        if is_count:
+            work.know(IsInteger(symbol), Compare(symbol, "<=", count))
         if term != self.x:
             self._note_sign(symbol, term)
             return symbol
         for side, end in ((1, self.law.lower), (-1, self.law.upper)):
             if not is_infinite(end) and work.theta not in free(end):
                 self._note_sign(side * (symbol - count * end), side * (self.x - end))
-        if self.law.is_discrete:
+        if self.law.is_discrete and not self.law.atoms:
             work.know(IsInteger(symbol))
             work.data_facts.append(IsInteger(symbol))
         return symbol
 
-    def support(self, lower: Expr, upper: Expr) -> tuple[Expr, Expr]:
-        """The prior's range, cut down to where every observation lies within the likelihood's bounds."""
-        work, ends = self.work, {1: lower, -1: upper}
-        for slack in (bound for bound in self._slacks() if work.theta in free(bound)):
-            direction, solution = work.facts.sign(derivative(slack, work.theta)), solve(slack, work.theta, work.facts)
-            trend = work.facts.sign(derivative(solution.root, self.x)) if solution else ANY
-            if solution is None or {direction, trend} - {POSITIVE, NEGATIVE}:
-                raise Refusal(
-                    "unsolved", f"cannot solve the bound {written(slack)} > 0 for {work.theta}.", "likelihood"
-                )
-            (side,) = direction
-            extreme = (SampleMax if direction == trend else SampleMin)(self.x, self.x)
-            bound = solution.root if self.size == 1 else substitute(solution.root, {self.x: self._statistic(extreme)})
-            gap = POSITIVE if is_infinite(ends[side]) else work.facts.sign(side * (bound - ends[side]))
-            if 1 in gap:
-                ends[side] = bound if -1 not in gap else call("max" if side > 0 else "min", ends[side], bound)
-        return ends[1], ends[-1]
-
-    def _slacks(self) -> Iterator[Expr]:
-        """Expressions that are positive exactly where an observation is possible."""
-        for side, end, joint in ((1, self.law.lower, "max"), (-1, self.law.upper, "min")):
-            ends = end.operands if getattr(end, "name", None) == joint and end.args else (end,)
-            yield from (side * (self.x - each) for each in ends if not is_infinite(each))
+    def slacks(self) -> list[Expr]:
+        """Expressions in the parameters that are positive exactly where every observation is possible."""
+        found = []
+        for side, end, joint, extreme in (
+            (1, self.law.lower, "max", SampleMin),
+            (-1, self.law.upper, "min", SampleMax),
+        ):
+            for each in end.operands if is_call(end, joint) else (end,):
+                if free(each) & self.work.problem.parameters:
+                    x = self.x if self.size == 1 else self._statistic(extreme(self.x, self.x))
+                    found.append(side * (x - each))
+        return found

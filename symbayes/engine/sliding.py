@@ -2,7 +2,7 @@
 
 from sympy import Expr, log
 
-from ..algebra.shape import Shape, score, shapes
+from ..algebra.shape import Shape, score, shapes, summits
 from ..algebra.tails import End, vanishes
 from ..algebra.terms import expand
 from ..algebra.tidy import as_condition
@@ -44,6 +44,7 @@ def covering_window(task: Task) -> Outcome | None:
     if (
         half_width is None
         or law.is_discrete
+        or law.atoms
         or problem.estimand != law.variable
         or is_infinite(law.lower)
         or is_infinite(law.upper)
@@ -76,7 +77,7 @@ class SlidingWindow:
         room = [as_condition(law.upper - law.lower - self.width, ">", work.facts)] if is_bounded else []
         fits = work.facts.open_conditions(room)
         if work.problem.loss.vanishing is not None:
-            return [self._in_the_limit(shape, fits or ()) for shape in found]
+            return [self._in_the_limit(shape, fits or ()) for shape in found] or self._highest_piece()
         cases = [] if fits is None else [self._placed(shape, fits) for shape in found]
         if fits != () and not law.arbitrary:
             wide = work.facts.open_conditions([room[0].negated()]) or ()
@@ -141,6 +142,24 @@ class SlidingWindow:
             "The best window then lies against the end of the support, and its centre {} tends to {}.", best, edge
         )
         return Case(edge, shape.conditions)
+
+    def _highest_piece(self) -> list[Case]:
+        """In the limit, for a density in pieces that each have a simple shape: compare their highest points."""
+        work, theta, writer = self.work, self.work.theta, self.writer
+        tops = summits(self.kernel, self.law.lower, self.law.upper, work.facts, work.problem.size)
+        for place, height in tops:
+            gaps = [as_condition(expand(height - other), ">", work.facts) for at, other in tops if at != place]
+            if all(map(work.facts.decide, gaps)):
+                writer.heading("The limit")
+                writer.say("A narrow window is best where the density is highest, and the density comes in pieces.")
+                heights = listing(text("{} at {}", height, at) for at, height in tops)
+                writer.say("As a function of {} their kernels reach {}.", theta, heights)
+                others = (Step(Relation(height, ">", other), "compare") for at, other in tops if at != place)
+                writer.say(
+                    "Since {}, the best estimate tends to {}.", listing(others) or ("these are one point",), place
+                )
+                return [Case(place)]
+        return []
 
     def _placed(self, shape: Shape, fits: tuple[Expr, ...]) -> Case:
         writer, conditions = self.writer, (*shape.conditions, *fits)

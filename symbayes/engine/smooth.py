@@ -136,6 +136,8 @@ def _is_almost_surely_positive(task: Task, function: Expr) -> bool:
     law, facts = task.posterior.law, task.facts
     if facts.sign(function) != NONNEGATIVE or is_piecewise(function):
         return False
+    if law.atoms and law.is_discrete:
+        return False
     has_room = is_infinite(law.upper) or facts.is_positive(law.upper - law.lower)
     return not law.is_discrete or (
         has_room and facts.given(Compare(law.variable, ">", law.lower)).is_positive(function)

@@ -16,7 +16,7 @@ from ..notation.nodes import ZERO, Compare, Density, Mode, Risk, between, is_inf
 from ..proof.record import Step
 from ..proof.statements import Relation
 from ..proof.writer import ChainBuilder, Writer
-from .posterior import Posterior
+from .measure import Measure
 from .work import Work
 
 
@@ -25,7 +25,7 @@ class Task:
     """Minimise the expected loss over estimates between `lower` and `upper`."""
 
     work: Work
-    posterior: Posterior
+    posterior: Measure
     lower: Expr
     upper: Expr
     region: tuple[Expr, ...] = ()  # where the formulas for ρ′ hold, if not everywhere
@@ -75,7 +75,7 @@ class Task:
         work, theta = self.work, self.work.theta
         if work.problem.estimand != theta or not is_even_in_the_error(ungroup(work.problem.loss.formula), TRUTH, GUESS):
             return None
-        middle = None if self.posterior.law.is_discrete else self.centre(work.facts)
+        middle = None if self.posterior.law.is_discrete or self.posterior.law.atoms else self.centre(work.facts)
         if middle is None or not all(work.facts.decide(substitute(c, {self.estimate: middle})) for c in self.region):
             return None
         mirrored = Step(

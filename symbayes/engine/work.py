@@ -11,7 +11,8 @@ from ..algebra.facts import Facts
 from ..algebra.tidy import as_condition
 from ..model.problem import Problem, fresh_symbol
 from ..notation.language import written
-from ..notation.nodes import Compare
+from ..notation.nodes import Compare, between
+from ..numeric.setting import Conditional
 from ..proof.record import Prose, Step, spelt_out
 from ..proof.statements import Given
 from ..proof.writer import Writer
@@ -44,21 +45,41 @@ class Outcome:
 class Work:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self.theta, self.estimate = problem.parameter, problem.estimate
+        self.unreduced: Problem | None = None  # as it was before its loss was averaged over other parameters
+        self.averaged: dict[Symbol, Conditional] = {}  # the laws of the parameters that were integrated out
+        self.estimate = problem.estimate
         self.writer = Writer()
-        sampled = problem.likelihood.support if problem.likelihood else ()
-        self.facts = Facts((*problem.conditions, *problem.prior.support, *sampled))
+        self.facts = Facts((*problem.conditions, *(c for law in problem.laws for c in law.support)))
         self.definitions: dict[Symbol, Expr] = {}
         self.statistics: dict[Symbol, Expr] = {}
         self.requirements: list[Requirement] = []
         self.optional_names: Prose | None = None  # a sentence to drop if its names go unused
         self.data_facts: list[Compare] = []  # true of the statistics of any possible sample
 
+    @property
+    def theta(self) -> Symbol:
+        return self.problem.parameter
+
+    @property
+    def posed(self) -> Problem:
+        return self.unreduced or self.problem
+
+    @property
+    def taken(self) -> tuple[Symbol, ...]:
+        return *self.problem.order, self.estimate, *self.definitions
+
+    @property
+    def outer_conditions(self) -> tuple[Expr, ...]:
+        """What holds before the data, or one parameter's bounds on another, are taken into account."""
+        problem = self.problem
+        ranges = ((law.variable, *problem.outer_ends(law)) for law in problem.priors)
+        return *problem.conditions, *(c for variable, lower, upper in ranges for c in between(lower, variable, upper))
+
     def know(self, *conditions: Expr) -> None:
         self.facts = self.facts.given(*conditions)
 
     def fresh(self, *candidates: str) -> Symbol:
-        return fresh_symbol(candidates, (*self.problem.order, self.estimate, *self.definitions))
+        return fresh_symbol(candidates, self.taken)
 
     def define(self, candidates: Iterable[str], value: Expr, as_square: bool = False) -> tuple[Symbol, Step]:
         """A new name for `value`, or for its square root; the user's own name for it where there is one."""
@@ -66,7 +87,8 @@ class Work:
         symbol = next(own, None) or self.fresh(*candidates)
         self.definitions[symbol] = sqrt(value) if as_square else value
         named = symbol**2 if as_square else symbol
-        self.know(Compare(named, "=", value), *[Compare(symbol, ">", 0)] * as_square)
+        is_positive = as_square or self.facts.is_positive(value)
+        self.know(Compare(named, "=", value), *[Compare(symbol, ">", 0)] * is_positive)
         return symbol, Step(Given(named, value), "definition")
 
     def spelt_out(self, expr: Expr, with_statistics: bool = False) -> Expr:

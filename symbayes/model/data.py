@@ -8,9 +8,10 @@ import sympy as sp
 from sympy import Expr
 
 from ..notation.functions import substitute
-from ..notation.nodes import OverSample, SampleMax, SampleMin, SampleSum, free
+from ..notation.nodes import OverSample, SampleMax, SampleMin, SampleSum, free, parts
 
 Rows = Mapping[Fraction, int]  # each distinct observation, and how often it occurs
+_MOST_ADDED_EXACTLY = 60
 
 
 @dataclass(frozen=True)
@@ -60,4 +61,15 @@ class Data:
         base, exponent = term.as_base_exp()
         if self.rows and base == observation and exponent.is_Integer and 0 < exponent <= 8:
             return sp.Rational(sum(count * row ** int(exponent) for row, count in self.rows.items()))
+        if self.rows and len(self.rows) <= _MOST_ADDED_EXACTLY and _is_rational(term, observation):
+            total = sp.Add(
+                *(count * substitute(term, {observation: sp.Rational(row)}) for row, count in self.rows.items())
+            )
+            return total if total.is_Rational and total.q < 10**12 else None
         return self.summaries.get(statistic)
+
+
+def _is_rational(term: Expr, observation: Expr) -> bool:
+    """Whether the term takes rational values at rational observations, as 1/x and an indicator do."""
+    is_irrational = any((part.is_Pow and not part.exp.is_Integer) or part.is_Function for part in parts(term))
+    return free(term) == {observation} and not is_irrational

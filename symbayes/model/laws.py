@@ -5,15 +5,15 @@ To add a family, add one `Family` to `FAMILIES`. The engine needs only its densi
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial, reduce
 
 import sympy as sp
 from sympy import Expr, Symbol, exp, log, pi, sqrt
 
-from ..notation.functions import call, gamma, power, substitute
-from ..notation.nodes import INFINITY, ONE, ZERO, Cases, Compare, IsInteger, Times, between, free, is_infinite
+from ..notation.functions import accumulated, call, gamma, power, substitute, within
+from ..notation.nodes import INFINITY, ONE, ZERO, Compare, IsInteger, OneOf, Times, between, free, is_infinite
+from ..numeric.setting import Conditional
 
 Range = Callable[[Expr], tuple[Expr, ...]]
 
@@ -22,7 +22,7 @@ def _real(value: Expr) -> tuple[Expr, ...]:
     return ()
 
 
-def _positive(value: Expr) -> tuple[Expr, ...]:
+def positive(value: Expr) -> tuple[Expr, ...]:
     """In a product such as σ²/n or tθ, each letter is meant to be positive."""
     coefficient, rest = value.as_coeff_Mul()
     letters = [factor.as_base_exp()[0] for factor in sp.Mul.make_args(rest)]
@@ -43,7 +43,7 @@ class Parameter:
     """One parameter and its spellings. Each other spelling maps its value to the first spelling's."""
 
     name: str
-    allowed: Range = _positive
+    allowed: Range = positive
     spellings: Mapping[str, Callable[[Expr], Expr]] = field(default_factory=dict)
     must_be_named: bool = False  # books disagree on what an unnamed value means
 
@@ -97,10 +97,13 @@ class Law:
     constraints: tuple[Expr, ...] = ()
     components: tuple[tuple[Expr, Law], ...] = ()  # of a mixture, with their weights
     arbitrary: Arbitrary | None = None
+    atoms: tuple[Expr, ...] = ()  # of a table, or beside a density: there `density` is the mass
+    whole: Law | None = None  # what this is a truncation of
+    is_jeffreys: bool = False  # its density is yet to be derived, or has been
 
     @property
     def is_normalised(self) -> bool:
-        return bool(self.family or self.components or self.arbitrary)
+        return bool(self.family or self.components or self.arbitrary or self.atoms or self.whole)
 
     @property
     def weight(self) -> Expr:
@@ -110,6 +113,9 @@ class Law:
     @property
     def support(self) -> tuple[Expr, ...]:
         """The conditions for the variable to lie in the support (for a density, in its interior)."""
+        if self.atoms:
+            listed = (OneOf(self.variable, *self.atoms),) * self.is_discrete
+            return *listed, *between(self.lower, self.variable, self.upper, "<=")
         if self.is_discrete:
             return IsInteger(self.variable), *between(self.lower, self.variable, self.upper, "<=")
         return between(self.lower, self.variable, self.upper)
@@ -118,36 +124,46 @@ class Law:
         if self.family:
             arguments = {name: substitute(value, replacements) for name, value in self.arguments}
             return FAMILIES[self.family].law(self.variable, arguments)
-        if self.components:
-            return mixture([(substitute(w, replacements), law.substituted(replacements)) for w, law in self.components])
-        density, lower, upper = (substitute(part, replacements) for part in (self.density, self.lower, self.upper))
-        constraints = tuple(substitute(condition, replacements) for condition in self.constraints)
-        return replace(self, density=density, lower=lower, upper=upper, constraints=constraints)
+
+        def each(exprs: Iterable[Expr]) -> tuple[Expr, ...]:
+            return tuple(substitute(expr, replacements) for expr in exprs)
+
+        density, lower, upper = each((self.density, self.lower, self.upper))
+        return replace(
+            self,
+            density=density,
+            lower=lower,
+            upper=upper,
+            constraints=each(self.constraints),
+            components=tuple(
+                (substitute(w, replacements), law.substituted(replacements)) for w, law in self.components
+            ),
+            atoms=each(self.atoms),
+            whole=self.whole and self.whole.substituted(replacements),
+        )
+
+    def accumulated(self, function: Expr) -> Expr:
+        """The integral or sum of a function over the support."""
+        return accumulated(function, self.variable, self.lower, self.upper, self.is_discrete, self.atoms)
+
+    @property
+    def has_point_masses(self) -> bool:
+        return bool(self.atoms) or any(law.atoms for _, law in self.components)
+
+    @property
+    def exact_components(self) -> tuple[tuple[Expr, Conditional], ...]:
+        """Of a mixture of densities, each with its weight."""
+        is_spread = not (self.is_discrete or self.atoms)
+        return tuple((w, Conditional(law.density, (law.lower, law.upper))) for w, law in self.components if is_spread)
+
+    def bounded_by(self, symbols: frozenset[Symbol]) -> Expr:
+        """The density, as a formula that is 0 beyond any bound that depends on one of these symbols."""
+        bounds = between(self.lower, self.variable, self.upper, "<=")
+        return within((c for c in bounds if free(c.rhs) & symbols and not self.atoms), self.density)
 
     @property
     def symbols(self) -> frozenset[Symbol]:
         return (free(self.density) | free(self.lower) | free(self.upper)) - {self.variable}
-
-
-def _outermost(extreme: str, ends: list[Expr]) -> Expr:
-    return next(filter(is_infinite, ends), None) or reduce(partial(call, extreme), dict.fromkeys(ends))
-
-
-def mixture(components: list[tuple[Expr, Law]]) -> Law:
-    laws = [law for _, law in components]
-    lower, upper = _outermost("min", [law.lower for law in laws]), _outermost("max", [law.upper for law in laws])
-    terms, constraints = [], []
-    for weight, law in components:
-        density = law.density
-        for bound in law.support:
-            if isinstance(bound, Compare) and bound.rhs != (lower if ">" in bound.op else upper):
-                density = Cases(bound, density, ZERO)
-        terms.append(weight * density)
-        constraints += [*_positive(weight), *law.constraints]
-    first = laws[0]
-    return Law(
-        first.variable, sp.Add(*terms), lower, upper, first.is_discrete, None, (), tuple(constraints), tuple(components)
-    )
 
 
 def _root(square: Expr) -> Expr:
@@ -179,7 +195,7 @@ def _reciprocal(value: Expr) -> Expr:
     return 1 / value
 
 
-_SPREAD = Parameter("sd", _positive, {"var": _root, "precision": lambda value: 1 / _root(value)}, must_be_named=True)
+_SPREAD = Parameter("sd", positive, {"var": _root, "precision": lambda value: 1 / _root(value)}, must_be_named=True)
 _SHAPE, _SCALE, _LOCATION = Parameter("shape"), Parameter("scale"), Parameter("location", _real)
 _P = Parameter("p", _probability)
 
@@ -190,7 +206,7 @@ FAMILIES = {
         Family("LogNormal", (Parameter("mu", _real), _SPREAD), lambda x, m, s: _normal(log(x), m, s) / x, _half_line),
         Family(
             "Gamma",
-            (_SHAPE, Parameter("rate", _positive, {"scale": _reciprocal})),
+            (_SHAPE, Parameter("rate", positive, {"scale": _reciprocal})),
             lambda x, a, b: power(b, a) / gamma(a) * x ** (a - 1) * exp(-b * x),
             _half_line,
         ),
@@ -208,7 +224,7 @@ FAMILIES = {
         ),
         Family(
             "Exponential",
-            (Parameter("rate", _positive, {"mean": _reciprocal}),),
+            (Parameter("rate", positive, {"mean": _reciprocal}),),
             lambda x, rate: rate * exp(-rate * x),
             _half_line,
         ),
@@ -244,7 +260,7 @@ FAMILIES = {
         Family("Bernoulli", (_P,), lambda x, p: p**x * (1 - p) ** (1 - x), _unit, is_discrete=True),
         Family(
             "Binomial",
-            (Parameter("trials", lambda m: (IsInteger(m), *_positive(m))), _P),
+            (Parameter("trials", lambda m: (IsInteger(m), *positive(m))), _P),
             lambda x, m, p: call("binomial", m, x) * p**x * (1 - p) ** (m - x),
             lambda m, p: (ZERO, m),
             is_discrete=True,

@@ -1,12 +1,25 @@
 """The problem as the user posed it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from sympy import Expr, Symbol
 
 from ..notation.functions import substitute
-from ..notation.nodes import ONE, Compare, IsInteger, OverSample, SampleSum, Weight, contains, free, parts
+from ..notation.nodes import (
+    INFINITY,
+    ONE,
+    Compare,
+    IsInteger,
+    OverSample,
+    PriorDensity,
+    SampleSum,
+    SamplingDensity,
+    Weight,
+    contains,
+    free,
+    parts,
+)
 from ..refusal import Refusal
 from .data import Data
 from .laws import Law
@@ -23,7 +36,7 @@ def figure_named(name: str, key: str | None = None) -> str:
 
 @dataclass(frozen=True)
 class Problem:
-    prior: Law
+    prior: Law  # of several parameters, that of the one that is integrated last
     likelihood: Law | None
     loss: Loss
     estimand: Expr
@@ -44,10 +57,38 @@ class Problem:
     is_own_proof: bool = False  # only the setting of a proof that the user writes
     others: frozenset[Symbol] = frozenset()  # the constants of such a proof
     figures: tuple[str, ...] = ()
+    hierarchy: tuple[Law, ...] = ()  # the priors, if there are several: each after those that it depends on
 
     @property
     def parameter(self) -> Symbol:
         return self.prior.variable
+
+    @property
+    def priors(self) -> tuple[Law, ...]:
+        return self.hierarchy or (self.prior,)
+
+    @property
+    def parameters(self) -> frozenset[Symbol]:
+        return frozenset(law.variable for law in self.priors)
+
+    @property
+    def laws(self) -> tuple[Law, ...]:
+        return (*self.priors, self.likelihood) if self.likelihood else self.priors
+
+    def with_laws(self, change: Callable[[Law], Law]) -> "Problem":
+        laws = {law.variable: change(law) for law in self.laws}
+        hierarchy = tuple(laws[law.variable] for law in self.hierarchy)
+        return replace(self, prior=laws[self.parameter], likelihood=laws.get(self.observation), hierarchy=hierarchy)
+
+    def density_of(self, law: Law) -> Expr:
+        """p(x | θ) or p(θ), as a name."""
+        given = (each.variable for each in self.priors if each.variable in law.symbols)
+        return (SamplingDensity if law.variable == self.observation else PriorDensity)(law.variable, *given)
+
+    def outer_ends(self, law: Law) -> tuple[Expr, Expr]:
+        """A parameter's range, left open at any end that depends on another parameter."""
+        lower, upper = (bool(free(end) & self.parameters) for end in (law.lower, law.upper))
+        return -INFINITY if lower else law.lower, INFINITY if upper else law.upper
 
     @property
     def observation(self) -> Symbol | None:
@@ -66,19 +107,18 @@ class Problem:
     @property
     def constants(self) -> tuple[Symbol, ...]:
         """The symbols that stand for known numbers: hyperparameters and the like."""
-        used = self.prior.symbols | self.loss.symbols | free(self.estimand) | self.others
-        used = used.union(self.likelihood.symbols if self.likelihood else (), *map(free, self.assumptions))
+        used = self.loss.symbols | free(self.estimand) | self.others
+        used = used.union(*(law.symbols for law in self.laws), *map(free, self.assumptions))
         return tuple(
-            s for s in self.order if s in used and s not in (self.parameter, self.observation, self.size, *self.names)
+            s for s in self.order if s in used and s not in (*self.parameters, self.observation, self.size, *self.names)
         )
 
     @property
     def conditions(self) -> tuple[Expr, ...]:
         """All that is assumed of the constants and the data."""
-        sampling = self.likelihood.constraints if self.likelihood else ()
         size = (IsInteger(self.size), Compare(self.size, ">=", ONE)) if self.size.is_Symbol else ()
-        stated = (*self.prior.constraints, *sampling, *self.loss.constraints, *size)
-        return (*(c for c in stated if free(c) and self.parameter not in free(c)), *self.assumptions)
+        stated = (*(c for law in self.laws for c in law.constraints), *self.loss.constraints, *size)
+        return (*(c for c in stated if free(c) and not self.parameters & free(c)), *self.assumptions)
 
     @property
     def numbers(self) -> dict[Symbol, Expr]:
@@ -100,9 +140,7 @@ class Problem:
             return tuple(substitute(expr, self.values) for expr in exprs)
 
         return replace(
-            self,
-            prior=self.prior.substituted(self.values),
-            likelihood=self.likelihood and self.likelihood.substituted(self.values),
+            self.with_laws(lambda law: law.substituted(self.values)),
             loss=replace(
                 self.loss,
                 formula=put_in([self.loss.formula])[0],

@@ -3,14 +3,30 @@
 To add a function: give it a row in `FUNCTIONS`, and a value in `numeric/special.py` unless mpmath has it by name.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import sympy as sp
 from sympy import Expr
 
-from .nodes import ONE, ZERO, Call, Cases, Compare, Group, Plus, Times, bound_variable, branch_of, free, switch_of
+from .nodes import (
+    ONE,
+    ZERO,
+    Call,
+    Cases,
+    Compare,
+    Group,
+    Integral,
+    Plus,
+    Series,
+    Times,
+    bound_variable,
+    branch_of,
+    free,
+    switch_of,
+)
 
 _EXACT_BITS = 40  # numbers longer than this stay as powers
 _EXACT_ARGUMENT = 12  # and gamma functions beyond this stay as calls
@@ -155,3 +171,18 @@ def in_gammas(expr: Call) -> Expr:
 
 def indicator(condition: Compare) -> Expr:
     return Cases(condition, ONE, ZERO)
+
+
+def within(conditions: Iterable[Compare], value: Expr) -> Expr:
+    """The value where all the conditions hold, and 0 elsewhere."""
+    return reduce(lambda inner, condition: Cases(condition, inner, ZERO), conditions, value)
+
+
+def accumulated(
+    function: Expr, variable: Expr, lower: Expr, upper: Expr, is_discrete: bool, atoms: tuple[Expr, ...] = ()
+) -> Expr:
+    """The sum over the integers or the integral; with atoms, the function's values there, and any integral beside."""
+    if not atoms:
+        return (Series if is_discrete else Integral)(function, variable, lower, upper)
+    terms = [substitute(function, {variable: Group(atom)}) for atom in atoms]
+    return Plus(*terms, *[Integral(function, variable, lower, upper)] * (not is_discrete))

@@ -63,6 +63,18 @@ class LanguagePrinter(Printer):
     def is_integer(self, inner: Expr) -> str:
         return self._applied("integer", inner)
 
+    def one_of(self, inner: Expr, *values: Expr) -> str:
+        return self._applied("one_of", inner, *values)
+
+    def mean_given(self, *args: Expr) -> str:
+        return self._applied("mean_given", *args)
+
+    def joint_density(self, *args: Expr) -> str:
+        return self._applied("joint_density", *args)
+
+    def information(self, point: Expr) -> str:
+        return self._applied("information", point)
+
     def converges(self, inner: Expr) -> str:
         return self._applied("finite", inner)
 
@@ -106,13 +118,13 @@ class LanguagePrinter(Printer):
         return "mode()"
 
     def hypothesis(self, trait: Expr) -> str:
-        return f"{trait.name}()"
+        return f"{trait.name.replace(' ', '_')}()"
 
     def cdf(self, point: Expr) -> str:
         return self._applied("cdf", point)
 
-    def prior_density(self, point: Expr) -> str:
-        return self._applied("prior", point)
+    def prior_density(self, *args: Expr) -> str:
+        return self._applied("prior", *args)
 
     def sampling_density(self, *args: Expr) -> str:
         return self._applied("likelihood", *args)

@@ -122,6 +122,10 @@ class IsInteger(Node):
     """IsInteger(e): the condition that e is a whole number."""
 
 
+class OneOf(Node):
+    """OneOf(e, a, b, ...): the condition that e is one of these values."""
+
+
 class Converges(Node):
     """Converges(e): the condition that the integral, series or expectation e converges absolutely."""
 
@@ -178,6 +182,18 @@ class Variance(Expectation):
     """The expectation of (u − E[u])², written as Var(u)."""
 
 
+class MeanGiven(Node):
+    """MeanGiven(f, variable, a, b, ...): the mean of f over a parameter or an observation, given a, b, ..."""
+
+
+class JointDensity(Node):
+    """JointDensity(a, b, ...): the posterior density of these parameters, up to a constant factor."""
+
+
+class Information(Node):
+    """Information(θ): the Fisher information of one observation."""
+
+
 class Derivative(Node):
     """Derivative(f, variable, order)."""
 
@@ -199,7 +215,10 @@ class Mode(Node):
 
 
 class Hypothesis(Node):
-    """Hypothesis(trait): the condition that an arbitrary density is unimodal, or symmetric."""
+    """Hypothesis(trait): the condition that a density is unimodal, symmetric, or highest at one value only."""
+
+
+HIGHEST_AT_ONE = "highest at one value only"
 
 
 class Weight(Node):
@@ -211,11 +230,11 @@ class Cdf(Node):
 
 
 class PriorDensity(Node):
-    """PriorDensity(θ)."""
+    """PriorDensity(θ, a, ...): the prior of θ, given the parameters a, ..."""
 
 
 class SamplingDensity(Node):
-    """SamplingDensity(x, θ): the density or mass of one observation."""
+    """SamplingDensity(x, θ, ...): the density or mass of one observation."""
 
 
 class Risk(Node):
@@ -241,7 +260,7 @@ class Ties(Node):
     """Ties(a, b, ...): points or intervals, in rising order, that are equally good."""
 
 
-_BINDERS = (OverSample, Accumulation, Expectation, Root, Limit)
+_BINDERS = (OverSample, Accumulation, Expectation, MeanGiven, Root, Limit)
 
 
 @sp.cacheit

@@ -70,6 +70,7 @@ class Letters:
     cdf: str = "F"
     risk: str = "rho"
     index: str = "i"
+    information: str = "I"
     prefers_decimals: bool = False  # the user wrote numbers with a point
 
 

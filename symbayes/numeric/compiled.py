@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 import sympy as sp
 from sympy import Expr, Symbol
 
+from ..notation.derivative import derivative
+from ..notation.functions import substitute
 from ..notation.nodes import (
     Cases,
     Cdf,
@@ -18,12 +20,15 @@ from ..notation.nodes import (
     Expectation,
     Group,
     Plus,
+    PriorDensity,
     SampleProduct,
     SampleSum,
+    SamplingDensity,
     Times,
     branch_of,
     free,
     is_call,
+    parts,
     switch_of,
 )
 from . import special
@@ -71,9 +76,16 @@ def compile_expr(expr: Expr, scope: Scope, site: Site) -> Compiled:
         return scope.posterior.density_function(replace(site, judge=None))
     if isinstance(expr, Derivative) and expr.args[1] not in free(expr.args[0]):
         return scope.mp.zero
+    if isinstance(expr, SamplingDensity | PriorDensity) and expr in scope.setting.definitions:
+        return compile_expr(scope.setting.definitions[expr], scope, site)
+    if isinstance(expr, Derivative) and (slope := _confirmed_slope(expr, scope, site)) is not None:
+        return compile_expr(slope, scope, site)
     if isinstance(expr, SampleSum):
         terms = ((count, compile_expr(expr.args[0], row, site)) for row, count in scope.observations(expr.args[1]))
         return _sum([_product([scope.mp.mpf(count), term], scope) for count, term in terms], scope)
+    if isinstance(expr, SampleProduct):
+        factors = ((count, compile_expr(expr.args[0], row, site)) for row, count in scope.observations(expr.args[1]))
+        return _product([f if count == 1 else _integer_power(as_function(f), count) for count, f in factors], scope)
     if isinstance(expr, sp.exp) and (line := linear_parts(expr.args[0], scope, site.variable)):
         return _exponential_of_line(*line, scope.mp)
     if isinstance(expr, sp.log):
@@ -102,6 +114,17 @@ def as_upper_tail(total: Expr, parameter: Symbol) -> Expr | None:
     if not isinstance(cdf, Cdf) or coefficient != -constant or parameter in free(cdf):
         return None
     return Times(constant, Expectation(Cases(Compare(parameter, ">", cdf.args[0]), 1, 0), parameter))
+
+
+def _confirmed_slope(expr: Derivative, scope: Scope, site: Site) -> Expr | None:
+    """The derivative of a log-likelihood in symbols, if it agrees with the difference quotient at the probe."""
+    densities = {p: scope.setting.definitions[p] for p in parts(expr) if isinstance(p, SamplingDensity)}
+    if not densities or expr.args[2] != 1:
+        return None
+    slope = derivative(substitute(expr.args[0], densities), expr.args[1])
+    there = scope.bind(site.variable, site.probe if site.probe is not None else scope.mp.nint(site.span.at(0)))
+    is_confirmed = abs(there.value(slope) - there.value(expr)) <= abs(there.value(expr)) * scope.tolerance
+    return slope if is_confirmed else None
 
 
 def _active_branch(expr: Expr, scope: Scope, site: Site) -> Expr:

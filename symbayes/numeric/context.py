@@ -1,9 +1,6 @@
 """The private mpmath context, and the ways in which an evaluation can fail."""
 
 import threading
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from mpmath.ctx_mp import MPContext
@@ -39,25 +36,6 @@ class NotConverged(NumericError):
 
 class TooFlat(NotConverged):
     """A root is lost in the rounding error of its function. More digits may find it."""
-
-
-class OutOfTime(Exception):
-    """The time limit has passed. Unlike a `NumericError`, this is never worked around."""
-
-
-@contextmanager
-def time_limit(seconds: float) -> Iterator[None]:
-    _local.deadline = (time.monotonic() + seconds, seconds)
-    try:
-        yield
-    finally:
-        _local.deadline = None
-
-
-def check_time() -> None:
-    deadline = getattr(_local, "deadline", None)
-    if deadline and time.monotonic() > deadline[0]:
-        raise OutOfTime(f"the time limit of {deadline[1]:g} seconds passed (raise it with `seconds`)")
 
 
 def sign(value: Real) -> int:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
 from math import comb
@@ -11,18 +11,18 @@ from typing import TYPE_CHECKING, Any
 from sympy import Expr, Mul, Symbol, cacheit, exp
 
 from ..notation.derivative import derivative
-from ..notation.nodes import Accumulation, Density, Series, Times, contains, free
+from ..notation.nodes import Accumulation, Density, MeanGiven, Series, Times, contains, free, parts
 from .compiled import Site, as_function, compile_expr, compile_log
-from .context import Divergent, NotConverged, NumericError, Real, Undefined, check_time, sign
+from .context import Divergent, NotConverged, NumericError, Real, Undefined, sign
 from .pieces import cuts, landmarks, sharp_points
 from .quadrature import MAX_LEVEL, Grid, Integrand, Span, fit, gauss
+from .series import Places, summed
 
 if TYPE_CHECKING:
     from .scope import Scope
 
 _REMOTE_BITS = 2**30
 _LEAST_JUMP = 1e-6
-_MAX_TERMS = 200_000
 
 
 def accumulate(node: Accumulation, scope: Scope) -> Real:
@@ -114,43 +114,15 @@ def _with_slivers(f: Integrand, scope: Scope, span: Span, nearby: Span) -> tuple
 
 
 def _series(term: Expr, scope: Scope, variable: Symbol, first: Real, last: Real) -> tuple[Real, Real]:
-    posterior = scope.posterior
-    if not (posterior.is_discrete and scope.has_posterior(variable, term)):
-        span = Span(scope.mp, first, last)
-        plain = as_function(compile_expr(term, scope, Site(variable, span)))
-        return summed(lambda k: plain(span.point(scope.mp.mpf(k))), scope, first, last, (-50, int(max(first, 0)) + 50))
-    f = as_function(compile_expr(term, scope, Site(variable, posterior.lattice)))
-    if Density(variable) in (term, *term.args):
-        first, last = max(first, posterior.lower), min(last, posterior.upper)
-    return summed(lambda k: f(posterior.atom(k)), scope, first, last, posterior.bulk(scope.digits))
-
-
-def summed(
-    term: Callable[[int], Real], scope: Scope, first: Real, last: Real, bulk: tuple[int, int]
-) -> tuple[Real, Real]:
-    """Σ term(k) and Σ|term(k)|: all of the bulk, and the tails until they are negligible."""
-    mp = scope.mp
-    check_time()
-    if first > last:
-        return mp.zero, mp.zero
-    start, stop = (int(min(max(end, first), last)) for end in bulk)
-    terms = [term(k) for k in range(start, stop + 1)]
-    size = mp.fsum(terms, absolute=True)
-    for k, side in ((start - 1, -1), (stop + 1, 1)):
-        far = k + side * 10**9
-        if first <= far <= last and abs(term(far)) * 10**9 > size > 0:
-            raise Divergent("the terms of the series do not fall away")
-        quiet = 0
-        while first <= k <= last and quiet < 3:
-            terms.append(term(k))
-            size += abs(terms[-1])
-            quiet = quiet + 1 if abs(terms[-1]) * len(terms) <= size * scope.tolerance else 0
-            k += side
-            if len(terms) > _MAX_TERMS:
-                raise NotConverged("the series converges too slowly")
-    if not mp.isfinite(size):
-        raise Divergent("a term of the series is infinite")
-    return mp.fsum(terms), size
+    joints = cuts(term, scope, variable, first, last) if first < last else []
+    if scope.has_posterior(variable, term) and (posterior := scope.lattice_posterior):
+        if Density(variable) in (term, *term.args):
+            first, last = max(first, posterior.lower), min(last, posterior.upper)
+        f = as_function(compile_expr(term, scope, Site(variable, posterior.lattice)))
+        return posterior.total(f, first, last, joints, scope, term)
+    span = Span(scope.mp, first, last)
+    places = Places(span, lambda k: span.point(scope.mp.mpf(k)), (-50, int(max(first, 0)) + 50), joints)
+    return summed(as_function(compile_expr(term, scope, Site(variable, span))), scope, first, last, places, term)
 
 
 def _stencil(order: int, scope: Scope, variable: Symbol) -> Iterator[tuple[Real, Scope]]:
@@ -212,6 +184,8 @@ def _confirm_derivative(f: Expr, slope: Expr, scope: Scope, variable: Symbol, pa
     """Hold the symbolic derivative against the difference quotient, once for each posterior."""
     if not scope.has_posterior(variable, f) or (f, order) in scope.posterior.confirmed:
         return
+    if any(isinstance(part, MeanGiven | Accumulation) and parameter in free(part) for part in parts(f)):
+        return  # the inner integral's own derivative is taken numerically
     near = scope.value(parameter)
     for x in scope.posterior.quantiles((0.13, 0.91)):
         there = scope.bind(variable, x).bind(

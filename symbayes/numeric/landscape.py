@@ -150,7 +150,7 @@ class Landscape:
         outlying = (x for x in around if not likely or not likely[0] < x < likely[-1])
         likely = sorted({*likely, *(x + side * abs(x) / 8 for x in outlying for side in (-1, 1))})
         places: list[Place] = []
-        is_continuous = not (self.of_density or self.scope.posterior.is_discrete or self.fixed_jumps)
+        is_continuous = not (self.of_density or self.scope.posterior.has_atoms or self.fixed_jumps)
         arriving = 0
         for start, end in pairwise(ends):
             span = Span(self.scope.mp, start, end)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING
 from sympy import Expr, Mul
 
 from ..notation.functions import substitute
-from ..notation.nodes import DensitySlope, Times, is_mixture, is_piecewise
+from ..notation.nodes import DensitySlope, Times, is_mixture
 from . import special
 from .compiled import Compiled, Site, as_function, compile_log
-from .context import Divergent, NotConverged, NumericError, Real, Undefined
-from .integrals import on_grids, summed
+from .context import NumericError, Real, Undefined
+from .integrals import on_grids
 from .pieces import cuts, landmarks
 from .quadrature import Abscissa, Grid, Integrand, Span, fit
 from .roots import bracketed
@@ -27,36 +27,50 @@ if TYPE_CHECKING:
 
     from .scope import Scope
 
-_WHOLE_RANGE = 400  # a discrete range this short is summed in full
-_MAX_BULK = 150_000
-
 
 class Posterior:
-    def __init__(self, scope: Scope, weight: Expr, variable: Symbol, ends: tuple[Expr, Expr], is_discrete: bool):
+    """A density, point masses, or both. At one of the `points` the weight is a mass."""
+
+    def __init__(
+        self, scope: Scope, weight: Expr, variable: Symbol, ends: tuple[Expr, Expr], points: tuple[Expr, ...] = ()
+    ) -> None:
         self.scope, self.mp, self.weight, self.variable = scope, scope.mp, weight, variable
-        self.is_discrete = is_discrete
-        self._ends = ends
+        self._ends, self._points = ends, points
+        self.images: dict[tuple[Expr, tuple[float, ...]], list[Real]] = {}
         self.confirmed: set[tuple[Expr, int]] = set()
         self._grids: dict[tuple[Real, Real], tuple[Span, list[Grid]]] = {}
-        self._atoms: dict[int, Abscissa] = {}
-        self._bulks: dict[int, tuple[int, int]] = {}
 
     # The support
+
+    @cached_property
+    def has_atoms(self) -> bool:
+        return bool(self._points)
+
+    @cached_property
+    def is_discrete(self) -> bool:
+        return self.has_atoms and not self._pieces
+
+    @cached_property
+    def _point_masses(self) -> dict[Real, Real]:
+        places = sorted(map(self.scope.value, self._points))
+        masses = ((x, self.scope.bind(self.variable, x).value(self.weight)) for x in places)
+        return {x: mass for x, mass in masses if mass}
+
+    @cached_property
+    def atoms(self) -> list[Real]:
+        """The values that have a mass to speak of."""
+        return list(self._point_masses)
 
     @cached_property
     def _pieces(self) -> list[tuple[Span, Integrand]]:
         """The ranges on which the weight is smooth and positive, each with the logarithm of the weight."""
         lower, upper = map(self.scope.value, self._ends)
         pieces = []
-        if self.is_discrete:
-            span = Span(self.mp, lower, upper)
-            pieces = [(span, as_function(compile_log(self.weight, self.scope, Site(self.variable, span))))]
-        elif lower < upper:
-            for start, end in pairwise(cuts(self.weight, self.scope, self.variable, lower, upper)):
-                span = Span(self.mp, start, end)
-                if (log_weight := self._log_weight(span)) != self.mp.ninf:
-                    pieces.append((span, as_function(log_weight)))
-        if not pieces:
+        for start, end in pairwise(cuts(self.weight, self.scope, self.variable, lower, upper) if lower < upper else ()):
+            span = Span(self.mp, start, end)
+            if (log_weight := self._log_weight(span)) != self.mp.ninf:
+                pieces.append((span, as_function(log_weight)))
+        if not (pieces or self.atoms):
             raise Undefined("the posterior has no support")
         return pieces
 
@@ -66,27 +80,15 @@ class Posterior:
     @cached_property
     def breaks(self) -> list[Real]:
         """The ends of the support and the kinks and jumps between them."""
-        return sorted({end for span, _ in self._pieces for end in (span.lower, span.upper)})
+        return sorted({*self._point_masses, *(end for span, _ in self._pieces for end in (span.lower, span.upper))})
 
     @cached_property
     def lower(self) -> Real:
-        return self._first_atom(self.breaks[0], 1) if self.is_discrete else self.breaks[0]
+        return self.breaks[0]
 
     @cached_property
     def upper(self) -> Real:
-        return self._first_atom(self.breaks[-1], -1) if self.is_discrete else self.breaks[-1]
-
-    def _first_atom(self, end: Real, side: int) -> Real:
-        """The first integer from this end with positive mass. It is the end itself or lies at a cut."""
-        if self.mp.isinf(end) or not is_piecewise(self.weight):
-            return end
-        ends = cuts(self.weight, self.scope, self.variable, self.breaks[0], self.breaks[-1])[::side]
-        for start in (x for x in ends if self.mp.isfinite(x)):
-            nearest = -side * int(self.scope.floor(-side * start))
-            for k in (nearest, nearest + side):
-                if self._log_mass(k) > self.mp.ninf:
-                    return self.mp.mpf(k)
-        raise Undefined("the posterior has no support")
+        return self.breaks[-1]
 
     def _piece_at(self, x: Real) -> tuple[Span, Integrand] | None:
         index = bisect_right(self._pieces, x, key=lambda piece: piece[0].lower) - 1
@@ -95,10 +97,9 @@ class Posterior:
     # The density
 
     def log_weight_at(self, x: Real) -> Real:
-        if self.is_discrete:
-            nearest = self.mp.nint(x)
-            is_atom = not self.scope.add([x, -nearest]) and self.breaks[0] <= nearest <= self.breaks[-1]
-            return self._log_mass(int(nearest)) if is_atom else self.mp.ninf
+        for atom, mass in self._point_masses.items():
+            if not self.scope.add([x, -atom]):
+                return self.mp.ln(mass)
         piece = self._piece_at(x)
         if piece is None:
             return self.mp.ninf
@@ -115,11 +116,12 @@ class Posterior:
 
     def density_function(self, site: Site) -> Compiled:
         """The density on a span, kept on each node."""
-        if site.probe is None and not self.is_discrete:
+        if site.probe is None:
             return lambda point: self.density_at(point.x)
-        if not self.is_discrete and self._piece_at(site.probe) is None:
-            return self.mp.zero
-        weight, normaliser = self._weight_function(site.span, site.probe), self.normaliser
+        return self.mp.zero if self._piece_at(site.probe) is None else self._density_function(site.span, site.probe)
+
+    def _density_function(self, span: Span, probe: Real | None) -> Integrand:
+        weight, normaliser = self._weight_function(span, probe), self.normaliser
 
         def density(point: Abscissa) -> Real:
             if (known := point.memo.get("density")) is None:
@@ -129,7 +131,7 @@ class Posterior:
         return density
 
     def _weight_function(self, span: Span, probe: Real | None = None) -> Integrand:
-        compiled: list[Integrand] = [self._pieces[0][1]] if self.is_discrete else []
+        compiled: list[Integrand] = []
 
         def weight(point: Abscissa) -> Real:
             if (known := point.memo.get("weight")) is None:
@@ -143,15 +145,14 @@ class Posterior:
     @cached_property
     def normaliser(self) -> Real:
         with self.mp.workdps(self.scope.working_digits):
-            if self.is_discrete:
-                weight, bulk = self._weight_function(self.lattice), self.bulk(self.scope.digits)
-                total = summed(lambda k: weight(self.atom(k)), self.scope, self.lower, self.upper, bulk)[0]
-            else:
-                spans = (span for span, _ in self._pieces)
-                total = self.mp.fsum(on_grids(self._weight_function(s), self.grids(s), self.scope)[0] for s in spans)
+            total = self._total_weight()
         if not total:
             raise Undefined("the posterior has no mass")
         return total
+
+    def _total_weight(self) -> Real:
+        integrals = (on_grids(self._weight_function(s), self.grids(s), self.scope)[0] for s, _ in self._pieces)
+        return self.mp.fsum([*integrals, *self._point_masses.values()])
 
     # Nodes
 
@@ -195,7 +196,7 @@ class Posterior:
 
     def fitted_near(self, span: Span) -> Span | None:
         """A span that has nodes already, and whose ends differ from this one's by a sliver."""
-        if (span.lower, span.upper) in self._grids or self.is_discrete:
+        if (span.lower, span.upper) in self._grids:
             return None
         share = self.mp.mpf(10) ** (-self.scope.digits / 7)
 
@@ -206,63 +207,15 @@ class Posterior:
         fitted = [known for known, _ in self._grids.values()]
         return next((s for s in fitted if is_near(span.lower, s.lower) and is_near(span.upper, s.upper)), None)
 
-    @property
-    def lattice(self) -> Span:
-        return self._pieces[0][0]
-
-    def atom(self, k: int) -> Abscissa:
-        if k not in self._atoms:
-            self._atoms[k] = self.lattice.point(self.mp.mpf(k))
-        return self._atoms[k]
-
-    def _log_mass(self, k: int) -> Real:
-        return self._pieces[0][1](self.atom(k))
-
-    def bulk(self, digits: int) -> tuple[int, int]:
-        """The integers outside which the mass is negligible at this many digits."""
-        if digits not in self._bulks:
-            self._bulks[digits] = self._find_bulk(digits)
-        return self._bulks[digits]
-
-    def _find_bulk(self, digits: int) -> tuple[int, int]:
-        if self.upper - self.lower <= _WHOLE_RANGE:
-            return int(self.lower), int(self.upper)
-        starts = {int(min(max(self.mp.nint(x), self.lower), self.upper)) for x in (0, *self._landmarks)}
-        modes = {self.last_where(start, 1, lambda k: self._log_mass(k) > self._log_mass(k - 1)) for start in starts}
-        modes = {self.last_where(mode, -1, lambda k: self._log_mass(k) > self._log_mass(k + 1)) for mode in modes}
-        floor = max(map(self._log_mass, modes)) - 2.31 * digits
-        peaks = [mode for mode in modes if self._log_mass(mode) > floor]
-        first = self.last_where(min(peaks), -1, lambda k: self._log_mass(k) > floor)
-        last = self.last_where(max(peaks), 1, lambda k: self._log_mass(k) > floor)
-        if last - first > _MAX_BULK:
-            raise NotConverged("the distribution is spread over too many values to sum")
-        return first, last
-
-    def last_where(self, start: int, side: int, holds: Callable[[int], bool]) -> int:
-        """The last integer from `start` in one direction for which a property holds, by doubling and halving."""
-        step, is_growing = 1, True
-        while step:
-            trial = start + side * step
-            if self.lower <= trial <= self.upper and holds(trial):
-                start, step = trial, step * 2 if is_growing else step
-            else:
-                step, is_growing = step // 2, False
-            if step > 10**40:
-                raise Divergent("the masses do not fall away")
-        return start
-
     # Where the mass is
+
+    def _masses(self) -> list[tuple[Real, Real]]:
+        pairs = ((self._weight_function(span), grid) for span, _ in self._pieces for grid in self.grids(span))
+        return sorted([*(mass for weight, grid in pairs for mass in grid.masses(weight)), *self._point_masses.items()])
 
     @cached_property
     def _cumulative(self) -> tuple[list[Real], list[float]]:
-        normaliser = self.normaliser
-        if self.is_discrete:
-            first, last = self.bulk(12)
-            weight = self._weight_function(self.lattice)
-            masses = [(self.atom(k).x, weight(self.atom(k))) for k in range(first, last + 1)]
-        else:
-            pairs = ((self._weight_function(span), grid) for span, _ in self._pieces for grid in self.grids(span))
-            masses = [mass for weight, grid in pairs for mass in grid.masses(weight)]
+        normaliser, masses = self.normaliser, self._masses()
         return [x for x, _ in masses], list(accumulate(float(mass / normaliser) for _, mass in masses))
 
     def quantiles(self, levels: Iterable[float]) -> list[Real]:
@@ -278,7 +231,7 @@ class Posterior:
     @cached_property
     def mode(self) -> Real:
         """The highest atom, or the highest of the points where the density turns from rising to falling."""
-        if self.is_discrete:
+        if self.has_atoms:
             return max(self.atoms, key=self.log_weight_at)
         slope, span = DensitySlope(self.variable), Span(self.mp, self.lower, self.upper)
         points = scan_points(span, likely_values(self.scope, self.variable, (0.02, 0.2, 0.5, 0.8, 0.98)), (6, 1e4))
@@ -292,6 +245,12 @@ class Posterior:
         return max(modes, key=self.log_weight_at)
 
     @cached_property
+    def has_one_mode(self) -> bool:
+        """Whether one atom is heavier than all the others, beyond rounding error."""
+        *others, top = sorted(map(self.density_at, self.atoms))
+        return not others or others[-1] < top * (1 - 1000 * self.scope.tolerance)
+
+    @cached_property
     def spread(self) -> Real:
         low, high = self.quantiles((0.2, 0.8))
         return high - low or self.mp.one
@@ -299,12 +258,7 @@ class Posterior:
     @cached_property
     def features(self) -> list[Real]:
         """Points on both flanks of every peak of the density, and one close to every valley."""
-        grids = [] if self.is_discrete else [grid for span, _ in self._pieces for grid in self.grids(span)]
+        grids = [grid for span, _ in self._pieces for grid in self.grids(span)]
         centres = [(grid.span.node(grid.centre)[0].x, grid.span.lower) for grid in grids if len(grids) > 1]
         found = {x for centre, joint in centres for x in (centre, joint + (centre - joint) * 0.07)}
         return sorted(x for x in found if self.lower < x < self.upper)
-
-    @cached_property
-    def atoms(self) -> list[Real]:
-        """The values of a discrete parameter that have any weight to speak of."""
-        return [x for x in self._cumulative[0] if self.log_weight_at(x) > self.mp.ninf]

@@ -13,7 +13,8 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
-from .context import Divergent, NotConverged, Real, Undefined, check_time
+from .clock import check_time
+from .context import Divergent, NotConverged, Real, Undefined
 
 _FIRST_STEP = 1.5
 MAX_LEVEL = 9
@@ -125,6 +126,11 @@ class Grid:
         self._nodes: dict[float, tuple[Abscissa, Real]] = {}
         far = (scale * 1e6, scale * 1e40) if span.is_line else (32, 256)
         self._sentinels = [(u, *span.node(u)) for side in (-1, 1) for u in (centre + side * r for r in far)]
+
+    @property
+    def width(self) -> Real:
+        """About the width of the peak, in x."""
+        return self.node(0.0)[1]
 
     def _coordinate(self, t: float) -> Real:
         return self.centre + self.scale * _stretch(self.span.mp, self.span.mp.prec, self._stretched, t)[0]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
 from operator import mul
@@ -13,7 +12,9 @@ import sympy as sp
 from sympy import Expr, Symbol
 
 from ..notation.derivative import derivative
+from ..notation.functions import accumulated, indicator
 from ..notation.nodes import (
+    HIGHEST_AT_ONE,
     Accumulation,
     Cdf,
     Compare,
@@ -25,10 +26,11 @@ from ..notation.nodes import (
     Expectation,
     Group,
     Hypothesis,
-    Integral,
     IsInteger,
     Limit,
+    MeanGiven,
     Mode,
+    OneOf,
     OverSample,
     Plus,
     Risk,
@@ -36,7 +38,6 @@ from ..notation.nodes import (
     SampleMax,
     SampleProduct,
     SampleSum,
-    Series,
     Times,
     Weight,
     branch_of,
@@ -49,28 +50,15 @@ from . import special
 from .compiled import as_upper_tail
 from .context import GUARD_DIGITS, Divergent, NotConverged, Real, Undefined, context, sign
 from .integrals import accumulate, accumulation_derivative, difference_quotient
+from .lattice import LatticePosterior
 from .posterior import Posterior
 from .search import only_root
+from .setting import Conditional, Setting
+from .valley import across_valleys
 
 ROUGH_DIGITS = 11
 _POINT = sp.Dummy("point")
-_ACCUMULATING = (Accumulation, Expectation, Cdf, Risk)
-
-
-@dataclass(frozen=True)
-class Setting:
-    """What the nodes of one problem mean."""
-
-    definitions: Mapping[Expr, Expr]  # of symbols, and of whole nodes such as a summary's Σx
-    parameter: Symbol = None
-    weight: Expr | None = None  # proportional to the posterior
-    support: tuple[Expr, Expr] = (-sp.oo, sp.oo)
-    is_discrete: bool = False
-    loss: Expr | None = None
-    estimate: Symbol = None
-    estimand: Expr | None = None
-    digits: int | None = None  # that a computed root must be right to
-    traits: frozenset[str] = frozenset()  # of a witness for an arbitrary density
+_ACCUMULATING = (Accumulation, Expectation, MeanGiven, Cdf, Risk)
 
 
 class Scope:
@@ -97,9 +85,11 @@ class Scope:
         self._memo: dict[Expr, Real] = {}
         self._children: dict[Any, Scope] = {}
         self.known_cuts: dict[Any, list[Real]] = {}
+        self._components: dict[tuple[Conditional, int], Posterior] = {}
         self._posterior: Posterior | None = None
         if setting.weight is not None:
-            self._posterior = Posterior(self, setting.weight, setting.parameter, setting.support, setting.is_discrete)
+            law = Conditional(setting.weight, setting.support, setting.is_discrete, setting.atoms)
+            self._posterior = law.in_numbers(self, setting.parameter)
 
     def working(self) -> Any:
         return self.mp.workdps(self.working_digits)
@@ -109,6 +99,16 @@ class Scope:
         child.__dict__.update(self.__dict__, known_cuts={})
         child._parent, child._variable, child._memo, child._children = self, variable, {}, {}
         return child
+
+    def afresh(self, digits: int) -> Scope:
+        """The same exact values, at another precision and with nothing computed yet."""
+        return Scope(self.setting, self._exact, self._rows, digits)
+
+    def component(self, law: Conditional) -> Posterior:
+        """One component of a mixture, at the precision that this scope aims for."""
+        if (law, self.digits) not in self._components:
+            self._components[law, self.digits] = law.in_numbers(self, self.setting.parameter)
+        return self._components[law, self.digits]
 
     def with_setting(self, setting: Setting) -> Scope:
         """The same posterior, with all that has been computed of it, under another loss."""
@@ -141,6 +141,13 @@ class Scope:
         if self._posterior is None:
             raise Undefined("there is no posterior here")
         return self._posterior
+
+    @property
+    def lattice_posterior(self) -> LatticePosterior | None:
+        return self._posterior if isinstance(self._posterior, LatticePosterior) else None
+
+    def has_value(self, symbol: Symbol) -> bool:
+        return symbol in self.bound or symbol in self._exact or symbol in self.setting.definitions
 
     def has_posterior(self, variable: Symbol, integrand: Expr) -> bool:
         """Whether an integral in this variable runs over the parameter's values."""
@@ -179,8 +186,11 @@ class Scope:
         if isinstance(condition, IsInteger):
             value = self.value(condition.args[0])
             return not self.add([value, -self.mp.nint(value)])
+        if isinstance(condition, OneOf):
+            return any(self.holds(Compare(condition.args[0], "=", value)) for value in condition.args[1:])
         if isinstance(condition, Hypothesis):
-            return condition.args[0].name in self.setting.traits
+            trait = condition.args[0].name
+            return self.posterior.has_one_mode if trait == HIGHEST_AT_ONE else trait in self.setting.traits
         if not isinstance(condition, Converges):
             raise Undefined("this is not a condition")
         try:
@@ -216,11 +226,15 @@ class Scope:
             return mp.mpf(expr._mpf_)
         if expr in _CONSTANTS:
             return +getattr(mp, _CONSTANTS[expr])
+        if self.setting.components and (mean := across_valleys(expr, self)) is not None:
+            return mean
         if expr.is_Add and (tail := as_upper_tail(expr, self.setting.parameter)) is not None:
             return self.value(tail)
         if expr.is_Add or isinstance(expr, Plus | Group):
             return self.add([self.value(arg) for arg in expr.args])
         if expr.is_Mul or isinstance(expr, Times):
+            if isinstance(last := expr.args[-1], Density) and self.setting.atoms and not self.value(last):
+                return mp.zero  # an atom that the data rule out, where the other factors need have no value
             return reduce(mul, map(self.value, expr.args))
         if (switch := switch_of(expr)) is not None:
             return self.value(branch_of(expr, sign(self.value(switch))))
@@ -244,11 +258,19 @@ class Scope:
 
     def _spelt_out(self, expr: Expr) -> Expr:
         """An expectation or a value of the distribution function, as the integral or series that it is."""
+        if isinstance(expr, MeanGiven):
+            return self.setting.averaged[expr.args[1]].mean(*expr.args[:2])
         setting = self.setting
-        kind, density = Series if setting.is_discrete else Integral, Density(setting.parameter)
-        if isinstance(expr, Expectation):
-            return kind(Times(expr.args[0], density), setting.parameter, *setting.support)
-        return kind(density, setting.parameter, setting.support[0], expr.args[0]) if isinstance(expr, Cdf) else expr
+        if not isinstance(expr, Expectation | Cdf):
+            return expr
+        theta, (lower, upper) = setting.parameter, setting.support
+        if isinstance(expr, Cdf) and not setting.atoms:
+            return accumulated(Density(theta), theta, lower, expr.args[0], setting.is_discrete)
+        if isinstance(expr, Cdf):
+            theta, function = _POINT, indicator(Compare(_POINT, "<=", expr.args[0]))
+        else:
+            function = expr.args[0]
+        return accumulated(Times(function, Density(theta)), theta, lower, upper, setting.is_discrete, setting.atoms)
 
     def _risk(self, expr: Risk) -> Real:
         estimate, expected = self.setting.estimate, Expectation(self.setting.loss, self.setting.parameter)
@@ -295,7 +317,7 @@ class Scope:
 _CONSTANTS = {sp.pi: "pi", sp.E: "e", sp.EulerGamma: "euler", sp.oo: "inf", -sp.oo: "ninf"}
 _NODES: tuple[tuple[Any, Callable[[Scope, Any], Real]], ...] = (
     (Accumulation, lambda scope, node: accumulate(node, scope)),
-    (Expectation | Cdf, lambda scope, node: scope.value(scope._spelt_out(node))),
+    (Expectation | Cdf | MeanGiven, lambda scope, node: scope.value(scope._spelt_out(node))),
     (Density, lambda scope, node: scope.posterior.density_at(scope.value(node.args[0]))),
     (DensitySlope, Scope._density_slope),
     (Mode, lambda scope, node: scope.posterior.mode),

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from itertools import pairwise
+from itertools import cycle, pairwise
 from typing import TYPE_CHECKING
 
 from sympy import Expr, Symbol
 
-from ..notation.nodes import Plus, Root
+from ..notation.nodes import Plus, Root, free
 from .context import NotConverged, NumericError, Real, TooFlat, Undefined, sign
 from .quadrature import Span
 from .roots import Sample, bracketed, polished
+from .valley import across_valleys
 
 if TYPE_CHECKING:
     from .scope import Scope
@@ -27,13 +28,29 @@ def likely_values(scope: Scope, variable: Symbol, levels: Sequence[float]) -> li
     points = [*posterior.quantiles(levels), *posterior.features]
     if variable == setting.parameter:
         return sorted(set(points))
-    images = set()
-    for x in points:
-        try:
-            images.add(scope.bind(setting.parameter, x).value(setting.estimand))
-        except NumericError:
-            continue
-    return sorted(filter(scope.mp.isfinite, images))
+    key = (setting.estimand, tuple(levels))
+    if key not in posterior.images:
+        images = set()
+        for x, level in zip(points, cycle(levels)):
+            with suppress(NumericError):
+                places = [scope.bind(setting.parameter, x)]
+                for inner in averaged_up_to(setting.estimand, scope):
+                    places = [s.bind(inner, y) for s in places for y in likely_given(s, inner, (level, 1 - level))]
+                images |= {there.value(setting.estimand) for there in places}
+        posterior.images[key] = sorted(filter(scope.mp.isfinite, images))
+    return posterior.images[key]
+
+
+def averaged_up_to(expr: Expr, scope: Scope) -> list[Symbol]:
+    """The other random variables, from the outermost to the innermost that the expression needs a value for."""
+    variables = list(scope.setting.averaged)
+    needed = (k for k, v in enumerate(variables, 1) if v in free(expr) and not scope.has_value(v))
+    return variables[: max(needed, default=0)]
+
+
+def likely_given(scope: Scope, variable: Symbol, levels: Sequence[float]) -> list[Real]:
+    """Values of another random variable, given those before it."""
+    return scope.setting.averaged[variable].in_numbers(scope.rough, variable).quantiles(levels)
 
 
 def scan_points(span: Span, likely: Sequence[Real], reaches: Iterable[float]) -> list[Real]:
@@ -76,7 +93,7 @@ def precise_root(expr: Expr, scope: Scope, variable: Symbol, bracket: tuple[Samp
         there = scope.bind(variable, x)
         value = there.value(expr)
         is_noise = isinstance(expr, Plus) and abs(value) < abs(there.value(expr.args[-1])) * scope.tolerance
-        return scope.mp.zero if is_noise else value
+        return scope.mp.zero if is_noise and across_valleys(expr, there) is None else value
 
     root = polished(scope.mp, f, guess, bracket[0][0], bracket[1][0], scope.digits)
     if scope.setting.digits:
@@ -112,13 +129,15 @@ def only_root(scope: Scope, node: Root) -> Real:
 
 
 def _least_whole_solution(scope: Scope, inequality: Expr, variable: Symbol) -> Real:
-    posterior = scope.posterior
+    posterior = scope.lattice_posterior
 
-    def holds(k: int) -> bool:
+    def holds(k: Real) -> bool:
         there = scope.bind(variable, scope.mp.mpf(k))
         gap = there.value(inequality.lhs) - there.value(inequality.rhs)
         return bool(inequality.holds_at(sign(gap) if abs(gap) > scope.tolerance * 100 else 0))
 
+    if posterior is None:
+        return next(filter(holds, scope.posterior.atoms))
     start = int(posterior.quantiles((0.5,))[0])
     if holds(start):
         return scope.mp.mpf(posterior.last_where(start, -1, holds))

@@ -13,7 +13,7 @@ from ..model.problem import Problem
 from ..notation.functions import substitute
 from ..notation.nodes import Compare, free
 from ..notation.printer import Letters
-from ..numeric.scope import Setting
+from ..numeric.setting import Conditional, Setting
 from .statements import Statement
 
 Text = tuple[Any, ...]  # plain strings, expressions, laws and steps, in reading order
@@ -115,6 +115,8 @@ class Proof:
     estimate: Estimate | None
     numbers: Mapping[Expr, Expr]  # the values of the symbols and statistics that have one
     setting: Setting | None = None  # for computing with the posterior, where everything has a value
+
+    averaged: Mapping[Symbol, Conditional] = field(default_factory=dict)  # the parameters that were integrated out
 
     def spelt_out(self, expr: Expr) -> Expr:
         return spelt_out(expr, self.definitions, self.statistics)

@@ -50,6 +50,25 @@ class Distributed:
 
 
 @dataclass(frozen=True)
+class Marginal:
+    """With one more parameter integrated out, the posterior of these is proportional to `weight` on `support`."""
+
+    variables: tuple[Symbol, ...]
+    weight: Expr
+    support: tuple[Compare, ...]
+    ends: tuple[Expr, Expr]  # of the range that was integrated over
+
+
+@dataclass(frozen=True)
+class Averaged:
+    """The mean over `variable` of the loss, as averaged so far, is `loss` plus terms free of the estimate."""
+
+    loss: Expr
+    variable: Symbol
+    given: tuple[Symbol, ...]
+
+
+@dataclass(frozen=True)
 class Minimises:
     """`value` (a point, a `Root`, an `Interval` or `Ties`) is the set of best estimates between the bounds."""
 
@@ -66,4 +85,4 @@ class Turns:
     is_minimum: bool
 
 
-Statement = Relation | Equivalent | Given | Distributed | Minimises | Turns
+Statement = Relation | Equivalent | Given | Distributed | Marginal | Averaged | Minimises | Turns

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from fractions import Fraction
@@ -129,6 +130,14 @@ class Parser:
             f"expected {wanted}, but " + (f"found '{self.next.text}'." if self.next.text else "the text ends.")
         )
 
+    @contextmanager
+    def nested(self) -> Iterator[None]:
+        self._depth += 1
+        if self._depth > MAX_NESTING:
+            raise self.error(f"the formula is nested more than {MAX_NESTING} deep.", reason="too-large")
+        yield
+        self._depth -= 1
+
     def listed(self, item: Callable[[], Any], closer: str) -> list[Any]:
         """Items separated by commas, up to and including the closing bracket."""
         items = []
@@ -205,13 +214,9 @@ class Parser:
         )
 
     def _signed(self) -> Expr:
-        self._depth += 1
-        if self._depth > MAX_NESTING:
-            raise self.error(f"the formula is nested more than {MAX_NESTING} deep.", reason="too-large")
-        op = self.accept("+", "-")
-        value = self.raised() if op is None else self._signed() if op.text == "+" else -self._signed()
-        self._depth -= 1
-        return value
+        with self.nested():
+            op = self.accept("+", "-")
+            return self.raised() if op is None else self._signed() if op.text == "+" else -self._signed()
 
     def raised(self) -> Expr:
         first = self.next

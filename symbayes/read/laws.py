@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass, replace
 
-from sympy import Expr, Symbol, expand, sign, sqrt
+import sympy as sp
+from sympy import Expr, Symbol, cancel, sqrt
 
-from ..model.laws import FAMILIES, Arbitrary, Family, Law, Parameter, mixture
+from ..model.compound import mixture, point_mass, truncated
+from ..model.laws import FAMILIES, Arbitrary, Law
+from ..notation.functions import call
 from ..notation.language import written
-from ..notation.nodes import INFINITY, ONE, Compare, Density, IsInteger, free, is_infinite
+from ..notation.nodes import INFINITY, ONE, Compare, Density, Information, IsInteger, free, is_infinite
+from .arguments import argument, is_false, member
 from .formula import Parser, Vocabulary, suggestion
 from .tokens import Source, Token
 
@@ -18,8 +22,9 @@ _SHORT_NAMES = {
     **{"bern": "Bernoulli", "bin": "Binomial", "binom": "Binomial", "geo": "Geometric", "geom": "Geometric"},
     **{"nb": "NegativeBinomial", "negbin": "NegativeBinomial"},
 }
-_ARGUMENT_SYNONYMS = {"variance": "var", "std": "sd", "loc": "location", "prob": "p"}
-_NOT_SUPPORTED = ("table", "truncated", "jeffreys")
+_SHORT_NAMES |= {"dirac": "PointMass", "delta": "PointMass", "point": "PointMass", "jeffrey": "Jeffreys"}
+_OTHER_LAWS = ("Density", "Mass", "Table", "PointMass", "Truncated", "Jeffreys")
+MAX_COMPONENTS = 100
 
 
 @dataclass(frozen=True)
@@ -43,17 +48,21 @@ def parse_law(source: Source, vocabulary: Vocabulary, is_likelihood: bool) -> De
         vocabulary.observation = variable
         parser.skip_index()
     given = vocabulary.symbol(parser.name("a name").text) if parser.accept("|") else None
+    while given and parser.accept(",", "^"):  # x | mu, sigma^2
+        parser.advance()
     parser.expect("~", f", as in {example}")
     parser.accept("iid")
     if parser.next.text.lower() == "any" and is_likelihood:
         raise parser.error("the likelihood must be a particular one. For a theorem, write theta | y ~ any density p.")
     law = _arbitrary(parser, variable) if parser.accept("any", "Any") else _mixture(parser, variable)
     parser.finish()
+    if law.is_jeffreys and is_likelihood:
+        raise source.refusal("Jeffreys names a prior, not a likelihood.", 0, len(source.text))
     return Declared(law, given)
 
 
 def _family_named(spelt: str) -> str | None:
-    names = {name.lower().replace("_", ""): name for name in (*FAMILIES, "Density", "Mass")}
+    names = {name.lower().replace("_", ""): name for name in (*FAMILIES, *_OTHER_LAWS)}
     return (_SHORT_NAMES | names).get(spelt.lower().replace("_", ""))
 
 
@@ -102,13 +111,78 @@ def _mixture(parser: Parser, variable: Symbol) -> Law:
         components.append((weight, _distribution(parser, variable)))
     if len(components) == 1 and components[0][0] is ONE:
         return components[0][1]
-    total, where = expand(sum(weight for weight, _ in components)), parser.since(first)
+    if any(law.is_jeffreys for _, law in components):
+        raise parser.error("the Jeffreys prior has no total mass to take a share of.", parser.since(first))
+    return _weighted(parser, components, "weights of a mixture", parser.since(first))
+
+
+def _weighted(parser: Parser, components: list[tuple[Expr, Law]], noun: str, where: Token) -> Law:
+    variable = components[0][1].variable
+    components = [(weight, law) for weight, law in components if weight != 0]
+    total = cancel(sp.Add(*(weight for weight, _ in components)))
     if total != 1 or any(is_false(Compare(weight, ">", 0)) or variable in free(weight) for weight, _ in components):
-        message = f"the weights of a mixture must be positive and add up to 1; these add up to {written(total)}."
+        message = f"the {noun} must be positive and add up to 1; these add up to {written(total)}."
         raise parser.error(message, where, "invalid-parameter")
-    if len({law.is_discrete for _, law in components}) > 1 or not all(law.family for _, law in components):
-        raise parser.error("a mixture takes named families, either all discrete or all continuous.", where, "unsolved")
-    return mixture(components)
+    spread = [part for _, law in components for _, part in law.components or [(ONE, law)] if not part.atoms]
+    law = mixture(components)
+    if len(law.components) > MAX_COMPONENTS:
+        raise parser.error(f"there are more than {MAX_COMPONENTS} values or components.", where, "too-large")
+    is_off_lattice = any(part.atoms and is_false(IsInteger(part.lower)) for _, part in law.components)
+    if len({part.is_discrete for part in spread}) > 1 or (spread and law.is_discrete and is_off_lattice):
+        message = "a law on the integers mixes only with others on the integers."
+        raise parser.error(message, where, "unsolved")
+    return law
+
+
+def _table(parser: Parser, variable: Symbol, first: Token) -> Law:
+    """Table({value: probability, ...}), from just after the first bracket."""
+
+    def entry() -> tuple[Expr, Law]:
+        value = _place(parser, variable)
+        parser.expect(":", ", as in Table({0.1: 0.7, 0.2: 0.3})")
+        return parser.formula(), value
+
+    has_braces = parser.accept("{")
+    entries = parser.listed(entry, "}" if has_braces else ")")
+    if has_braces:
+        parser.expect(")")
+    if not entries or len({law for _, law in entries}) < len(entries):
+        raise parser.error("a table lists each of its values once.", parser.since(first))
+    return _weighted(parser, entries, "probabilities of a table", parser.since(first))
+
+
+def _place(parser: Parser, variable: Symbol) -> Law:
+    first, value = parser.next, parser.formula()
+    if variable in free(value) or is_infinite(value):
+        raise parser.error(f"expected a finite value for {variable}.", parser.since(first))
+    return point_mass(variable, value)
+
+
+def _truncated(parser: Parser, variable: Symbol) -> Law:
+    """Truncated(D, lower, upper), from just after the first bracket."""
+    with parser.nested():
+        law = _mixture(parser, variable)
+    parser.expect(",", ", as in Truncated(Normal(0, 1), 0, oo)")
+    first, bounds = parser.next, parser.listed(lambda: argument(parser), ")")
+    ends = {"lower": -INFINITY, "upper": INFINITY}
+    named = {keyword.text if keyword else name: value for name, (keyword, value, _) in zip(ends, bounds, strict=False)}
+    if len(named) != len(bounds) or set(named) - set(ends) or (len(named) < 2 and not (bounds and bounds[0][0])):
+        raise parser.error("write Truncated(distribution, lower, upper); oo and -oo leave an end open.", first)
+    lower, upper = (ends | named).values()
+    _on_range(parser, variable, ONE, lower, upper, law.is_discrete, parser.since(first))
+    if law.has_point_masses:
+        raise parser.error("leave out the values that you do not want, instead of truncating.", first, "unsolved")
+    cut = truncated(
+        law,
+        *(
+            (call("ceiling", lower), call("floor", upper))
+            if law.is_discrete and not free(lower) | free(upper)
+            else (lower, upper)
+        ),
+    )
+    if any(map(is_false, cut.constraints)):
+        raise parser.error("the distribution has no mass in this range.", parser.since(first), "invalid-parameter")
+    return replace(cut, is_jeffreys=law.is_jeffreys)
 
 
 def _starts_weight(parser: Parser) -> bool:
@@ -119,8 +193,6 @@ def _starts_weight(parser: Parser) -> bool:
 
 def _distribution(parser: Parser, variable: Symbol) -> Law:
     first = parser.next
-    if first.text.lower() in _NOT_SUPPORTED:
-        raise parser.error("this kind of distribution is not supported; write it as Density(...).", reason="unsolved")
     words = [parser.name("the name of a distribution").text]
     while parser.next.kind == "name" or (parser.next.text == "-" and parser.peek(1).kind == "name"):
         words.append(parser.advance().text)  # Inverse Gamma, log-normal
@@ -128,12 +200,22 @@ def _distribution(parser: Parser, variable: Symbol) -> Law:
     where = parser.since(first)
     name = _family_named(spelt)
     if name is None:
-        hint = suggestion(spelt, (*FAMILIES, "Density", "Mass")) or f" The families are {', '.join(FAMILIES)}."
+        hint = suggestion(spelt, (*FAMILIES, *_OTHER_LAWS)) or f" The families are {', '.join(FAMILIES)}."
         raise parser.error(f"there is no distribution called {spelt}.{hint}", where)
+    if name == "Jeffreys":
+        if parser.accept("("):
+            parser.expect(")")
+        return Law(variable, sqrt(Information(variable)), -INFINITY, INFINITY, is_jeffreys=True)
     parser.expect("(", f" and the parameters of {name}")
-    arguments = parser.listed(lambda: _argument(parser), ")")
+    if name in ("Table", "Truncated"):
+        return _table(parser, variable, first) if name == "Table" else _truncated(parser, variable)
+    if name == "PointMass":
+        law = mixture([(ONE, _place(parser, variable))])
+        parser.expect(")")
+        return law
+    arguments = parser.listed(lambda: argument(parser), ")")
     if name in FAMILIES:
-        return _member(parser, FAMILIES[name], variable, arguments, where)
+        return member(parser, FAMILIES[name], variable, arguments, where)
     if len(arguments) != 3:
         raise parser.error(f"write {name}(formula, lower, upper).", where)
     density, lower, upper = (value for _, value, _ in arguments)
@@ -149,71 +231,3 @@ def _on_range(
     constraints = [] if is_infinite(lower) or is_infinite(upper) else [ordered]
     constraints += [IsInteger(end) for end in (lower, upper) if is_discrete and end.is_Symbol]
     return Law(variable, density, lower, upper, is_discrete, constraints=tuple(constraints))
-
-
-def _argument(parser: Parser) -> tuple[Token | None, Expr, Token]:
-    keyword = parser.advance() if parser.next.kind == "name" and parser.peek(1).text == "=" else None
-    if keyword:
-        parser.advance()
-    first = parser.next
-    return keyword, parser.formula(), parser.since(first)
-
-
-def _member(
-    parser: Parser, family: Family, variable: Symbol, arguments: list[tuple[Token | None, Expr, Token]], where: Token
-) -> Law:
-    usage = f"{family.name}({', '.join('|'.join((p.name, *p.spellings)) for p in family.parameters)})"
-    owners = {spelling: p for p in family.parameters for spelling in (p.name, *p.spellings)}
-    chosen: dict[str, Expr] = {}
-    for position, (keyword, value, place) in enumerate(arguments):
-        if position >= len(family.parameters):
-            raise parser.error(f"this is one argument too many for {usage}.", place)
-        if keyword is None:
-            spelling = _unnamed(parser, family, family.parameters[position], value, place)
-        elif (
-            spelling := keyword.text
-            if keyword.text in owners
-            else _ARGUMENT_SYNONYMS.get(keyword.text.lower(), keyword.text.lower())
-        ) not in owners:
-            raise parser.error(f"{usage} has no argument {keyword.text}.{suggestion(spelling, owners)}", keyword)
-        if any(owners[other] is owners[spelling] for other in chosen):
-            raise parser.error(f"this parameter of {usage} is given twice.", keyword or place)
-        if variable in free(value):
-            raise parser.error(f"{variable} cannot be a parameter of its own distribution.", place)
-        if is_infinite(value) or any(is_false(condition) for condition in owners[spelling].allowed(value)):
-            needs = " and ".join(map(written, owners[spelling].allowed(Symbol(spelling)))) or "a finite value"
-            raise parser.error(
-                f"{family.name} needs {needs}, but {spelling} is {written(value)}.", place, "invalid-parameter"
-            )
-        chosen[spelling] = value
-    for parameter in family.parameters:
-        if not any(owners[spelling] is parameter for spelling in chosen):
-            choices = " Books differ: add start=0 to count failures, or start=1 to count trials." * (
-                parameter.name == "start"
-            )
-            raise parser.error(f"{usage} needs its {parameter.name}.{choices}", where)
-    law = family.law(variable, chosen)
-    for condition in filter(is_false, law.constraints):
-        raise parser.error(f"{family.name} needs {written(condition)}.", parser.since(where), "invalid-parameter")
-    return law
-
-
-def _unnamed(parser: Parser, family: Family, parameter: Parameter, value: Expr, place: Token) -> str:
-    """The spelling that an unnamed argument takes. Where books are split, nothing is guessed."""
-    if not (parameter.must_be_named and parameter.spellings) or value == 1:
-        return parameter.name
-    typed = parser.source.text[place.start : place.end]
-    if "var" in parameter.spellings and parser.is_square(place):
-        return "var"
-    choices = [f"{spelling}={typed}" for spelling in (parameter.name, *parameter.spellings)]
-    message = (
-        f"books differ on what this argument of {family.name} means. Write {', '.join(choices[:-1])} or {choices[-1]}."
-    )
-    raise parser.error(message, place)
-
-
-def is_false(condition: Expr) -> bool:
-    """Whether a condition on plain numbers fails."""
-    if isinstance(condition, IsInteger):
-        return bool(condition.args[0].is_Rational and not condition.args[0].is_Integer)
-    return bool(condition.slack.is_comparable) and int(sign(condition.slack)) not in condition.signs

@@ -4,8 +4,8 @@ from ..model.losses import GUESS, NAMED_LOSSES, TRUTH, Loss, exact_zero_one
 from ..model.problem import fresh_symbol
 from ..notation.language import written
 from ..notation.nodes import free, is_infinite, parts
+from .arguments import is_false
 from .formula import Parser, Vocabulary, suggestion
-from .laws import is_false
 from .tokens import Source
 
 _SYNONYMS = {

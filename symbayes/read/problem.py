@@ -14,9 +14,9 @@ from ..notation.nodes import ONE, free
 from ..refusal import Refusal
 from .data import as_table, read_data
 from .formula import Vocabulary, parse_conditions, parse_formula, suggestion
-from .laws import Declared, parse_law
 from .losses import parse_loss
-from .values import read_number, read_table, source_of, split_items
+from .model import Model, read_model
+from .values import as_list, read_number, read_table, source_of, split_items
 
 KEYS = (
     *("prior", "likelihood", "loss", "estimand", "n", "data", "columns", "values", "assume", "let"),
@@ -36,14 +36,15 @@ def read_problem(keys: Mapping[str, Any], folder: Path) -> Problem:
     keys = {key: value for key, value in keys.items() if value is not None}
     _check_keys(keys)
     vocabulary = Vocabulary()
-    stated = _law(keys, "prior", vocabulary)
-    prior, parameter = stated.law, stated.law.variable
-    likelihood = _likelihood(keys, vocabulary, stated) if "likelihood" in keys else None
+    model = read_model(keys, vocabulary)
+    likelihood, parameters = model.likelihood, model.parameters
     n = vocabulary.symbol("n") if likelihood else None
-    counts_trials = likelihood is not None and n in likelihood.symbols | {parameter, likelihood.variable}
+    counts_trials = likelihood is not None and n in likelihood.symbols | parameters | {likelihood.variable}
     for key in ("data", "n", "columns"):
         if key in keys and likelihood is None:
-            raise Refusal("bad-input", f"this needs a likelihood, such as x ~ Poisson({parameter}).", key)
+            raise Refusal(
+                "bad-input", f"this needs a likelihood, such as x ~ Poisson({model.priors[0].variable}).", key
+            )
     table = _data_table(keys, likelihood, folder) if likelihood and "data" in keys else None
     given_values = read_table("values", keys.get("values", {}))
     stated_size = _stated_size(keys, table, given_values, vocabulary) if likelihood else None
@@ -54,28 +55,24 @@ def read_problem(keys: Mapping[str, Any], folder: Path) -> Problem:
     if likelihood and "n" in keys and not counts_trials:
         vocabulary.meanings[n] = size
     names = _names(keys, vocabulary)
-    loss = parse_loss(source_of("loss", keys.get("loss", "squared")), vocabulary, parameter.name, prior.is_discrete)
-    estimand = parse_formula(source_of("estimand", keys["estimand"]), vocabulary) if "estimand" in keys else parameter
-    observation = vocabulary.observation
-    _forbid(
-        "loss",
-        loss.symbols & {parameter, observation},
-        "Use the loss's own two variables, as in L(t, d) = (t - d)^2/t.",
-    )
-    _forbid("estimand", free(estimand) & {observation}, "It is a formula in the parameter.")
-    _forbid("prior", prior.symbols & {observation}, "It is the name of the observations.")
-    if parameter not in free(estimand):
-        raise Refusal("bad-input", f"this does not depend on the parameter {parameter}.", "estimand")
-    used = prior.symbols | loss.symbols | free(estimand) | (likelihood.symbols | {n} if likelihood else set())
-    used = (used - {parameter}).union(*map(free, names.values()))
-    assumptions = _assumptions(keys, vocabulary, used | ({observation} if size == 1 else set()), parameter)
+    estimand, observation = _estimand(keys, vocabulary, model), vocabulary.observation
+    prior = next(law for law in model.priors if law.variable in free(estimand))
+    has_atoms = prior.is_discrete or prior.has_point_masses
+    loss = parse_loss(source_of("loss", keys.get("loss", "squared")), vocabulary, prior.variable.name, has_atoms)
+    advice = "Use the loss's own two variables, as in L(t, d) = (t - d)^2/t."
+    _forbid("loss", loss.symbols & {*parameters, observation}, advice)
+    for law in model.priors:
+        _forbid("prior", law.symbols & {observation}, "It is the name of the observations.")
+    used = model.symbols | loss.symbols | free(estimand) | ({n} if likelihood else set())
+    used = (used - parameters).union(*map(free, names.values()))
+    assumptions = _assumptions(keys, vocabulary, used | ({observation} if size == 1 else set()), parameters)
     values = _values(given_values, vocabulary, used - {loss.vanishing})
     data: Data | None = None
     if table:
         data = read_data(table, vocabulary, ONE if counts_trials else stated_size)
     elif stated_size is not None and not counts_trials:
         values[n] = stated_size
-    if size.is_Number and likelihood and not counts_trials and n in prior.symbols:
+    if size.is_Number and likelihood and not counts_trials and n in model.symbols:
         values[n] = size
     elif size.is_Number and not counts_trials:
         values.pop(n, None)
@@ -87,9 +84,12 @@ def read_problem(keys: Mapping[str, Any], folder: Path) -> Problem:
         likelihood=likelihood,
         loss=loss,
         estimand=estimand,
-        estimate=fresh_symbol([f"{parameter.name}_hat"] * (estimand == parameter) + ["d", "a", "delta"], symbols),
+        estimate=fresh_symbol(
+            [f"{prior.variable.name}_hat"] * (estimand == prior.variable) + ["d", "a", "delta"], symbols
+        ),
         size=size,
-        given=observation or stated.given,
+        given=model.given,
+        hierarchy=model.priors if len(model.priors) > 1 else (),
         data=data,
         values=values,
         assumptions=assumptions,
@@ -122,34 +122,15 @@ def _check_keys(keys: Mapping[str, Any]) -> None:
         raise Refusal("bad-input", "expected true or false, without quotes.", "check")
 
 
-def _as_list(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value]
-
-
-def _law(keys: Mapping[str, Any], key: str, vocabulary: Vocabulary) -> Declared:
-    lines = _as_list(keys[key])
-    if len(lines) != 1:
-        raise Refusal("unsolved" if lines else "bad-input", "give exactly one distribution.", key)
-    return parse_law(source_of(key, lines[0]), vocabulary, key == "likelihood")
-
-
-def _likelihood(keys: Mapping[str, Any], vocabulary: Vocabulary, prior: Declared) -> Law:
-    parameter = prior.law.variable
-    if prior.law.arbitrary:
-        advice = f"Leave it out, and write the prior as {parameter} | x ~ any density p."
-        raise Refusal("bad-input", f"a theorem about any distribution takes no likelihood. {advice}", "likelihood")
-    if prior.given is not None:
-        raise Refusal(
-            "bad-input", f"{parameter} | {prior.given} states a posterior, which takes no likelihood.", "likelihood"
-        )
-    law = _law(keys, "likelihood", vocabulary).law
-    if law.variable == parameter:
-        raise Refusal("bad-input", f"the observations need another name than the parameter {parameter}.", "likelihood")
-    if parameter not in law.symbols:
-        others = [symbol.name for symbol in law.symbols if suggestion(symbol.name, [parameter.name])]
-        hint = f" Did you mean {parameter} where it says {others[0]}?" if others else ""
-        raise Refusal("bad-input", f"this does not depend on the prior's variable {parameter}.{hint}", "likelihood")
-    return law
+def _estimand(keys: Mapping[str, Any], vocabulary: Vocabulary, model: Model) -> Expr:
+    first, names = model.priors[0].variable, " or ".join(law.variable.name for law in model.priors)
+    if "estimand" not in keys and len(model.priors) > 1:
+        raise Refusal("bad-input", f'there are several parameters: say what to estimate, as in estimand = "{first}".')
+    estimand = parse_formula(source_of("estimand", keys["estimand"]), vocabulary) if "estimand" in keys else first
+    _forbid("estimand", free(estimand) & {vocabulary.observation}, "It is a formula in the parameter.")
+    if not model.parameters & free(estimand):
+        raise Refusal("bad-input", f"this does not depend on the parameter {names}.", "estimand")
+    return estimand
 
 
 def _data_table(keys: Mapping[str, Any], likelihood: Law, folder: Path) -> dict[str, Any]:
@@ -209,13 +190,13 @@ def _unknown(key: str, symbol: Symbol, used: frozenset[Symbol]) -> Refusal:
 
 
 def _assumptions(
-    keys: Mapping[str, Any], vocabulary: Vocabulary, used: frozenset[Symbol], parameter: Symbol
+    keys: Mapping[str, Any], vocabulary: Vocabulary, used: frozenset[Symbol], parameters: frozenset[Symbol]
 ) -> tuple[Expr, ...]:
     conditions = [
-        c for text in _as_list(keys.get("assume", [])) for c in parse_conditions(source_of("assume", text), vocabulary)
+        c for text in as_list(keys.get("assume", [])) for c in parse_conditions(source_of("assume", text), vocabulary)
     ]
     for condition in conditions:
-        _forbid("assume", free(condition) & {parameter}, "Restrict the parameter through its prior.")
+        _forbid("assume", free(condition) & parameters, "Restrict the parameter through its prior.")
         for symbol in free(condition) - used:
             raise _unknown("assume", symbol, used)
     return tuple(conditions)
@@ -233,9 +214,7 @@ def _values(table: Mapping[str, Any], vocabulary: Vocabulary, used: frozenset[Sy
 
 
 def _find(keys: Mapping[str, Any]) -> list[str]:
-    names = [
-        name for item in _as_list(keys.get("find", _RESULTS)) for name in split_items(source_of("find", item).text)
-    ]
+    names = [name for item in as_list(keys.get("find", _RESULTS)) for name in split_items(source_of("find", item).text)]
     for name in names:
         if name.partition("(")[0] in _RESULTS_NOT_SUPPORTED:
             raise Refusal("unsolved", f"{name} is not supported; the results are posterior and estimator.", "find")
@@ -245,9 +224,7 @@ def _find(keys: Mapping[str, Any]) -> list[str]:
 
 
 def _figures(keys: Mapping[str, Any]) -> tuple[str, ...]:
-    names = [
-        name for item in _as_list(keys.get("figures", [])) for name in split_items(source_of("figures", item).text)
-    ]
+    names = [name for item in as_list(keys.get("figures", [])) for name in split_items(source_of("figures", item).text)]
     return tuple(dict.fromkeys(figure_named(name, "figures") for name in names))
 
 

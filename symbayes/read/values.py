@@ -62,3 +62,7 @@ def read_table(key: str, value: Any) -> dict[str, Any]:
             raise Source(key, value).refusal(problem, value.rfind(item), value.rfind(item) + len(item))
         table[name] = entry.strip()
     return table
+
+
+def as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]

@@ -23,7 +23,9 @@ from ..notation.nodes import (
     Expectation,
     Integral,
     Interval,
+    MeanGiven,
     Root,
+    TheLoss,
     Ties,
     case_rows,
     free,
@@ -31,7 +33,7 @@ from ..notation.nodes import (
 )
 from ..notation.printer import ATOM, POWER, PRODUCT, Printer
 from ..proof.record import Conclusion, Observations, Step, Text
-from ..proof.statements import Distributed, Equivalent, Given, Minimises, Relation, Turns
+from ..proof.statements import Averaged, Distributed, Equivalent, Given, Marginal, Minimises, Relation, Turns
 
 _LETTERED = {"gamma": "Gamma", "beta": "B", "digamma": "psi", "normal_cdf": "Phi", "zeta": "zeta"}
 _LETTERED |= {"lowergamma": "gamma", "uppergamma": "Gamma"}
@@ -189,8 +191,22 @@ class DisplayPrinter(Printer):
             return self.upright("E") + self(inner)
         return self.upright("E") + self.fenced("[", self._given_data(self.compact(inner)), "]")
 
+    def mean_given(self, inner: Expr, variable: Symbol, *given: Symbol) -> str:
+        data = [self.letters.given] * (self.letters.given not in (None, variable))
+        known = ", ".join([*map(self, given), *map(self.letter_alone, data)])
+        return self.upright("E") + self.fenced("[", f"{self.compact(inner)} {self.signs['mid']} {known}", "]")
+
+    def information(self, point: Expr) -> str:
+        return self.applied(self.letter(self.letters.information), point)
+
+    def joint_density(self, *variables: Symbol) -> str:
+        return self.letter(self.letters.density) + self.brackets(self._given_data(self.listed(variables)))
+
+    def one_of(self, inner: Expr, *values: Expr) -> str:
+        return f"{self(inner)} {self.relations['in']} {self.fenced('{', self.listed(values), '}')}"
+
     def derivative(self, inner: Expr, variable: Symbol, order: Expr) -> str:
-        is_partial = self.letters.parameter in free(inner) - {variable}
+        is_partial = bool({self.letters.parameter, self.letters.observation} & free(inner) - {variable})
         operand = self(inner) if isinstance(inner, Integral) else self.at_least(POWER, inner)
         return f"{self.d_by_d(self(variable), is_partial)} " * int(order) + operand
 
@@ -226,12 +242,12 @@ class DisplayPrinter(Printer):
     def cdf(self, point: Expr) -> str:
         return self.letter(self.letters.cdf) + self.brackets(self._given_data(self.compact(point)))
 
-    def prior_density(self, point: Expr) -> str:
-        return self.applied(self.letter(self.letters.density), point)
+    def prior_density(self, point: Expr, *given: Expr) -> str:
+        return self.sampling_density(point, *given) if given else self.applied(self.letter(self.letters.density), point)
 
-    def sampling_density(self, observation: Expr, parameter: Expr) -> str:
+    def sampling_density(self, observation: Expr, *parameters: Expr) -> str:
         return self.letter(self.letters.density) + self.brackets(
-            f"{self(observation)} {self.signs['mid']} {self(parameter)}"
+            f"{self(observation)} {self.signs['mid']} {self.listed(parameters)}"
         )
 
     def risk(self, point: Expr, order: Expr) -> str:
@@ -287,7 +303,14 @@ class DisplayPrinter(Printer):
         """Arguments are named wherever a family has more than one convention."""
         if law.components:
             return " + ".join(
-                self.join([self.at_least(PRODUCT, weight), self.law(each)]) for weight, each in law.components
+                self.join([self.at_least(PRODUCT, weight), self.law(each)]) if weight != 1 else self.law(each)
+                for weight, each in law.components
+            )
+        if law.atoms:
+            return self.applied(self.upright("PointMass"), law.lower)
+        if not law.family:
+            return self.upright("Mass" if law.is_discrete else "Density") + self.brackets(
+                self.listed((law.density, law.lower, law.upper))
             )
         parameters = FAMILIES[law.family or ""].parameters
         is_named = any(p.spellings or p.must_be_named for p in parameters) or law.family in _NEEDS_NAMES
@@ -322,9 +345,16 @@ class DisplayPrinter(Printer):
         if isinstance(statement, Turns):
             kind = "minimum" if statement.is_minimum else "maximum"
             return self.letter(self.letters.risk) + self.word(f" has a local {kind} at ") + self(statement.value)
+        if isinstance(statement, Marginal):
+            return f"{self.joint_density(*statement.variables)} {self.relations['propto']} {self(statement.weight)}"
+        if isinstance(statement, Averaged):
+            mean = MeanGiven(TheLoss(statement.loss), statement.variable, *statement.given)
+            return f"{self(mean)} = {self(statement.loss)} + {self.word('const')}"
         if isinstance(statement, Distributed):
             law = statement.law
-            if not law.family:
+            if law.atoms and law.is_discrete:
+                return self.word(" and ").join(f"{self.density(each.lower)} = {self(p)}" for p, each in law.components)
+            if not (law.family or law.components):
                 return f"{self.density(law.variable)} = {self(law.density)}"
             if step.at_data:
                 return self.law(law)

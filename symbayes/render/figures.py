@@ -18,7 +18,8 @@ from ..model.losses import NAMED_LOSSES
 from ..notation.nodes import Density, Interval, Ties, is_infinite
 from ..numeric.context import NumericError
 from ..numeric.landscape import Landscape
-from ..numeric.scope import Scope, Setting
+from ..numeric.scope import Scope
+from ..numeric.setting import Setting
 from ..proof.record import Proof
 from ..refusal import Refusal
 from .latex_math import LatexPrinter, Style

@@ -51,6 +51,8 @@ class LatexPrinter(DisplayPrinter):
 
     def letter_alone(self, symbol: Symbol) -> str:
         stem, script, has_hat = split_name(symbol.name)
+        if script == "bar":
+            return rf"\bar{{{self._letters(stem)}}}"
         text = rf"\hat{{{self._letters(stem)}}}" if has_hat else self._letters(stem)
         return self.subscript(text, self._letters(script)) if script else text
 

@@ -8,7 +8,7 @@ from sympy import Expr
 
 from ..model.laws import Law
 from ..notation import nodes
-from ..notation.functions import FUNCTIONS, substitute
+from ..notation.functions import FUNCTIONS, indicator, substitute
 from ..proof.record import Proof
 
 _RELATIONS = {"=": sp.Eq, "!=": sp.Ne, "<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge}
@@ -26,16 +26,19 @@ class Distribution:
     lower: Expr
     upper: Expr
     is_discrete: bool
+    atoms: tuple[Expr, ...] = ()  # of a table, or beside a density: there `density` gives the mass
 
     def density(self, at: Any) -> Expr:
         """The density, or for a discrete parameter the mass. A number outside the support gives 0."""
         point = sp.Rational(str(at)) if isinstance(at, int | float | str) else at
         is_outside = any(gap.is_negative for gap in (point - self.lower, self.upper - point))
-        if is_outside or (self.is_discrete and point.is_integer is False):
+        if is_outside or (self.is_discrete and not self.atoms and point.is_integer is False):
             return sp.S.Zero
         return self.formula.subs(self.variable, point)
 
     def __repr__(self) -> str:
+        if self.atoms and self.is_discrete:
+            return f"Table({ {atom: self.density(atom) for atom in self.atoms} })"
         if self.family is None:
             return f"{'Mass' if self.is_discrete else 'Density'}({self.formula}, {self.lower}, {self.upper})"
         return f"{self.family}({', '.join(f'{name}={value}' for name, value in self.parameters.items())})"
@@ -48,7 +51,9 @@ class Exporter:
     def distribution(self, law: Law) -> Distribution:
         parameters = {name: self(value) for name, value in law.arguments}
         ends = (self(law.lower), self(law.upper))
-        return Distribution(law.family, parameters, law.variable, self(law.density), *ends, law.is_discrete)
+        return Distribution(
+            law.family, parameters, law.variable, self(law.density), *ends, law.is_discrete, tuple(map(self, law.atoms))
+        )
 
     def cases(self, cases: tuple[tuple[Expr, tuple[Expr, ...]], ...]) -> Any:
         if len(cases) == 1:
@@ -61,6 +66,11 @@ class Exporter:
 
     def _over_support(self, function: Expr, upper: Expr | None = None) -> Expr:
         law = self.law
+        if law.atoms:
+            weighted = nodes.Times(
+                function if upper is None else indicator(nodes.Compare(law.variable, "<=", upper)), law.density
+            )
+            return self(law.accumulated(weighted))
         limits = (law.variable, self(law.lower), self(law.upper) if upper is None else upper)
         return (sp.Sum if law.is_discrete else sp.Integral)(function * self(law.density), limits)
 
@@ -93,6 +103,8 @@ class Exporter:
                 return (sp.Sum if isinstance(expr, nodes.Series) else sp.Integral)(args[0], tuple(args[1:]))
             case nodes.Expectation():
                 return self._over_support(args[0])
+            case nodes.MeanGiven():
+                return self(self.proof.averaged[expr.args[1]].mean(*expr.args[:2]))
             case nodes.Cdf():
                 return self._over_support(sp.S.One, args[0])
             case nodes.Weight():

@@ -10,7 +10,7 @@ from sympy import Expr
 from ..notation.functions import substitute
 from ..notation.language import LanguagePrinter
 from ..notation.nodes import Accumulation, Cdf, Expectation, Interval, Root, Ties, contains
-from ..proof.record import Estimate, Proof, Step, Verdict, overall
+from ..proof.record import Estimate, Proof, Step, Verdict, overall, spelt_out
 from .latex_math import LatexPrinter
 from .summary import Verdicts
 from .unicode_math import UnicodePrinter
@@ -44,6 +44,7 @@ class _Report:
     def posterior(self) -> dict[str, Any]:
         law, spelt = self.proof.posterior, self.proof.spelt_out
         return {
+            "variable": law.variable.name,
             "family": law.family,
             "parameters": {name: self.written(spelt(value)) for name, value in law.arguments},
             "density": self.written(spelt(law.density)),
@@ -101,7 +102,7 @@ class _Report:
 
 def report(proof: Proof, verdicts: Verdicts | None) -> dict[str, Any]:
     writer, problem, estimate = _Report(proof), proof.problem, proof.estimate
-    statistics = {symbol.name: writer.written(value) for symbol, value in proof.statistics.items()}
+    statistics = {s.name: writer.written(spelt_out(s, proof.statistics, ())) for s in proof.statistics}
     if problem.observation is not None and problem.size == 1:
         statistics[problem.observation.name] = f"sum({problem.observation})"
     conditions = [*proof.conditions, *(estimate.general[0][1] if estimate and len(estimate.general) == 1 else ())]
@@ -110,7 +111,7 @@ def report(proof: Proof, verdicts: Verdicts | None) -> dict[str, Any]:
         "title": problem.title,
         "statistics": statistics,
         "names": {s.name: writer.written(v) for s, v in proof.definitions.items() if s not in proof.statistics},
-        "conditions": [writer.written(substitute(proof.spelt_out(c), proof.statistics)) for c in conditions],
+        "conditions": [writer.written(spelt_out(proof.spelt_out(c), proof.statistics, ())) for c in conditions],
         "results": ({"posterior": writer.posterior()} if proof.result else {})
         | ({"estimator": writer.estimator(estimate)} if estimate else {}),
         "claims": {},

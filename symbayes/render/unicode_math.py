@@ -12,7 +12,7 @@ from .display import DisplayPrinter
 
 _RAISED = dict(zip("0123456789+−ni", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿⁱ", strict=True))
 _LOWERED = dict(zip("0123456789+−=aehijklmnoprstx", "₀₁₂₃₄₅₆₇₈₉₊₋₌ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜₓ", strict=True))
-_ONE_UNIT = re.compile(r"[\d.]+|[^\W\d][\u0302₀-ₜᵢⱼ]*|−?∞")
+_ONE_UNIT = re.compile(r"[\d.]+|[^\W\d][\u0302\u0304₀-ₜᵢⱼ]*|−?∞")
 
 
 class UnicodePrinter(DisplayPrinter):
@@ -28,6 +28,8 @@ class UnicodePrinter(DisplayPrinter):
 
     def letter_alone(self, symbol: Symbol) -> str:
         stem, script, has_hat = split_name(symbol.name)
+        if script == "bar":
+            return GREEK.get(stem, stem) + "\u0304"
         text = GREEK.get(stem, stem) + "\u0302" * has_hat
         return self.subscript(text, GREEK.get(script, script)) if script else text
 

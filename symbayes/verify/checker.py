@@ -8,11 +8,13 @@ from sympy import Expr
 
 from ..notation.functions import ungroup
 from ..notation.nodes import Compare, Expectation, Risk, free
-from ..numeric.context import NumericError, OutOfTime, decimal, time_limit
+from ..numeric.clock import OutOfTime, time_limit
+from ..numeric.context import NumericError, decimal
 from ..progress import with_progress
 from ..proof.record import Chain, Proof, Step, Verdict, steps_in
-from ..proof.statements import Distributed, Equivalent, Given, Minimises, Relation, Turns
+from ..proof.statements import Averaged, Distributed, Equivalent, Given, Marginal, Minimises, Relation, Turns
 from .hunt import needs_hunting, suspects
+from .marginals import check_averaged, check_marginal
 from .meanings import Fails, NoEvidence, Trial, check_distributed, check_equivalent, check_relation
 from .minimum import check_minimum, check_turns
 from .points import Point, Sampler
@@ -59,7 +61,8 @@ class Checker:
         )
         self._needed = proof.conditions
         self._digits = problem.digits + _EXTRA_DIGITS
-        self._sampler = Sampler(problem, definitions, proof.conditions, next(laws, None), self._digits)
+        self._sampler = Sampler(problem, definitions, proof.conditions, next(laws, None), self._digits, statements)
+        self._losses = [problem.loss_formula, *(s.loss for s in statements if isinstance(s, Averaged))]
 
     def judge(self, step: Step) -> Verdict:
         try:
@@ -120,7 +123,7 @@ class Checker:
 
     def _defines_the_risk(self, statement: Given) -> bool:
         problem, rhs = self.problem, ungroup(statement.rhs)
-        loss, theta = ungroup(problem.loss_formula), problem.parameter
+        loss, theta = ungroup(self._losses[-1]), problem.parameter
         return bool(statement.lhs == Risk(problem.estimate, 0) and rhs == Expectation(loss, theta))
 
     def _judge_at(self, step: Step, point: Point, draws: int) -> Verdict | None:
@@ -155,6 +158,10 @@ class Checker:
             check_turns(statement, trial, self.problem.loss.vanishing is not None)
         elif isinstance(statement, Distributed):
             check_distributed(statement.law, trial)
+        elif isinstance(statement, Marginal):
+            check_marginal(statement, trial, self.problem)
+        elif isinstance(statement, Averaged):
+            check_averaged(statement, self._losses[self._losses.index(statement.loss, 1) - 1], trial)
         elif isinstance(statement, Equivalent):
             check_equivalent(statement, trial)
         else:

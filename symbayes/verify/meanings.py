@@ -8,11 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import cycle, pairwise
 
 import sympy as sp
 from sympy import Expr, Symbol
 
+from ..model.compound import mixture
 from ..model.laws import FAMILIES, Law
 from ..notation.derivative import derivative
 from ..notation.nodes import Accumulation, Cdf, Compare, Density, Expectation, Plus, Times, contains, free, parts
@@ -22,6 +23,8 @@ from ..numeric.quadrature import Span
 from ..numeric.scope import Scope
 from ..numeric.search import (
     FEW_LEVELS,
+    averaged_up_to,
+    likely_given,
     likely_values,
     precise_root,
     residual,
@@ -30,6 +33,7 @@ from ..numeric.search import (
     scan_points,
     sign_changes,
 )
+from ..numeric.setting import Conditional
 from ..proof.statements import Equivalent, Relation
 
 REACHES = (6,)
@@ -88,7 +92,9 @@ class Trial:
         """Values of the parameter or the estimate that meet the conditions, the likely ones first."""
         scope, posterior = self.scope, self.scope.posterior
         likely = likely_values(scope, variable, FEW_LEVELS)
-        if variable == scope.setting.parameter and posterior.is_discrete:
+        if variable == scope.setting.parameter and scope.setting.atoms:
+            options = [*posterior.atoms[:1], *likely, *posterior.atoms]
+        elif variable == scope.setting.parameter and posterior.is_discrete:
             options = [*likely, *(x + step for x in likely for step in (1, -1, 2))]
         else:
             # A step off the nodes and the atoms.
@@ -143,8 +149,14 @@ def _sides(statement: Relation, scope: Scope, place: dict[str, Real]) -> tuple[R
 def check_relation(statement: Relation, trial: Trial) -> None:
     scope, op = trial.scope, statement.op
     setting = scope.setting
-    loose = [v for v in (setting.parameter, setting.estimate) if v in free(statement.lhs) | free(statement.rhs)]
-    loose = loose or [setting.parameter] * (op == "propto")
+    both = Plus(statement.lhs, statement.rhs)
+    inner = averaged_up_to(both, scope)
+    needs_parameter = bool(inner) or op == "propto"
+    loose = [
+        v
+        for v in (setting.parameter, setting.estimate)
+        if v in free(both) or (needs_parameter and v == setting.parameter)
+    ]
     places: list[tuple[Scope, dict[str, Real]]] = [(scope, {})]
     for variable in loose:
         values = trial.scan(variable)
@@ -157,9 +169,13 @@ def check_relation(statement: Relation, trial: Trial) -> None:
         places = [
             ((s.rough if k and is_scan else s).bind(variable, x), {**at, variable.name: x}) for k, (x, (s, at)) in pairs
         ]
+    for variable in inner:
+        levels = zip(places, cycle((0.31, 0.87, 0.08)))
+        chosen = [(there, at, likely_given(there, variable, (level,))[0]) for (there, at), level in levels]
+        places = [(there.bind(variable, x), {**at, variable.name: x}) for there, at, x in chosen]
     values = [(*_sides(statement, there, at), at) for there, at in places]
     if op == "propto":
-        return _check_proportional(values, trial)
+        return check_proportional(values, trial)
     for (left, right, at), (there, _) in zip(values, places, strict=True):
         if not _related(left, statement, right, trial) and not (
             op in ("=", "<=", ">=") and _is_rounding(left - right, statement, there)
@@ -201,7 +217,7 @@ def _exponent(text: str) -> int:
     return int(exponent or 0) - len(mantissa.partition(".")[2])
 
 
-def _check_proportional(values: Sequence[tuple[Real, Real, dict[str, Real]]], trial: Trial) -> None:
+def check_proportional(values: Sequence[tuple[Real, Real, dict[str, Real]]], trial: Trial) -> None:
     for left, right, at in values:
         if sign(left) * sign(right) <= 0 and (left or right):
             raise Fails("the ratio of the sides is not positive", **at, left=left, right=right)
@@ -220,10 +236,22 @@ def check_distributed(law: Law, trial: Trial) -> None:
         law = FAMILIES[law.family].law(law.variable, dict(law.arguments))
         if not all(map(scope.holds, law.constraints)):
             raise Fails("the parameters are not valid")
-    for stated, actual in ((law.lower, posterior.lower), (law.upper, posterior.upper)):
-        if not trial.agree(scope.value(stated), actual):
-            raise Fails("the supports differ", stated=scope.value(stated), actual=actual)
+    if law.components:
+        law = mixture((weight, part.substituted({})) for weight, part in law.components)
+    for atom in map(scope.value, (*scope.setting.atoms, *law.atoms)):
+        _check_equal(Relation(Density(law.variable), "=", law.density), trial, law.variable, atom)
+    stated_ends = Conditional(law.density, (law.lower, law.upper), law.is_discrete, law.atoms)
+    stated = stated_ends.in_numbers(scope, law.variable)
+    for claimed, actual in ((stated.lower, posterior.lower), (stated.upper, posterior.upper)):
+        if not trial.agree(claimed, actual):
+            raise Fails("the supports differ", stated=claimed, actual=actual)
     check_relation(Relation(Density(law.variable), "=", law.density), Trial(scope, trial.digits, law.support, [], 3))
+
+
+def _check_equal(statement: Relation, trial: Trial, variable: Symbol, x: Real) -> None:
+    left, right = _sides(statement, trial.scope.bind(variable, x), {variable.name: x})
+    if not trial.agree(left, right):
+        raise Fails("the sides differ", **{variable.name: x}, left=left, right=right)
 
 
 def check_equivalent(statement: Equivalent, trial: Trial) -> None:

@@ -91,7 +91,7 @@ def _check_rises(landscape: Landscape, trial: Trial, x: Real, side: int, inside:
     if (
         slope < 0
         or not trial.agree(here, there, trial.digits // 2)
-        or landscape.scope.posterior.is_discrete
+        or landscape.scope.posterior.has_atoms
         or landscape.of_density
     ):
         raise Fails("a nearby estimate is at least as good", estimate=x, slope=side * slope)

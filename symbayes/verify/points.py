@@ -1,13 +1,13 @@
 """Seeded points that meet a step's conditions, and what the problem's nodes mean there.
 
-The posterior is always prior × likelihood over raw observations, normalised numerically. Only for data given as
-summaries, or too many to multiply out, does the stated posterior stand in; that statement is checked on raw draws.
+For data given as summaries, or too many to multiply out, the stated posterior stands in for prior × likelihood; that
+statement is checked on raw draws.
 """
 
 from __future__ import annotations
 
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
@@ -18,8 +18,6 @@ from ..model.problem import Problem
 from ..notation.functions import substitute
 from ..notation.language import written
 from ..notation.nodes import (
-    ZERO,
-    Cases,
     Cdf,
     Converges,
     Density,
@@ -28,15 +26,14 @@ from ..notation.nodes import (
     IsInteger,
     Mode,
     OverSample,
-    PriorDensity,
-    SampleProduct,
-    SamplingDensity,
-    Times,
     contains,
     free,
 )
 from ..numeric.context import NumericError, Real, decimal
-from ..numeric.scope import Scope, Setting
+from ..numeric.scope import Scope
+from ..numeric.setting import Setting
+from ..proof.statements import Statement
+from .model import setting_of, stated_conditionals
 from .witnesses import witnesses
 
 _MAX_REPAIRS = 250
@@ -102,18 +99,6 @@ def _short(value: Fraction) -> str:
     return f"{float(value):.12g}"
 
 
-def _weight(problem: Problem) -> Expr:
-    """prior × likelihood, from the problem alone."""
-    law = problem.likelihood
-    if law is None:
-        return problem.prior.density
-    density = law.density
-    for condition in law.support:
-        if problem.parameter in free(condition):
-            density = Cases(condition, density, ZERO)
-    return Times(problem.prior.density, SampleProduct(density, law.variable))
-
-
 class Sampler:
     def __init__(
         self,
@@ -122,23 +107,12 @@ class Sampler:
         conditions: tuple[Expr, ...],
         stated: Law | None,
         digits: int,
+        statements: Sequence[Statement] = (),
     ) -> None:
         self.problem, self._digits, self._definitions = problem, digits, definitions
         self._conditions = tuple(sorted((*problem.conditions, *conditions), key=lambda c: isinstance(c, Converges)))
-        meanings = {**definitions, PriorDensity(problem.parameter): problem.prior.density}
-        if problem.likelihood:
-            meanings[SamplingDensity(problem.observation, problem.parameter)] = problem.likelihood.density
-        prior = problem.prior
-        general = Setting(
-            meanings,
-            problem.parameter,
-            _weight(problem),
-            (prior.lower, prior.upper),
-            prior.is_discrete,
-            problem.loss_formula,
-            problem.estimate,
-            problem.estimand,
-        )
+        general = setting_of(problem, definitions, statements)
+        self._stated_conditionals = stated_conditionals(general, statements)
         self._settings = {False: general, True: self._at_data(general, stated)}
         self._points: dict[bool, list[Point]] = {False: [], True: []}
         self._latest: dict[tuple[bool, str], Point] = {}
@@ -151,7 +125,9 @@ class Sampler:
             return replace(general, definitions=meanings)
         if not data.rows or len(data.rows) > _MAX_ROWS_SUMMED:
             meanings |= problem.summarised((*meanings.values(), *problem.assumptions))
-        return replace(general, definitions=meanings, weight=stated.weight, support=(stated.lower, stated.upper))
+        averaged = {**general.averaged, **self._stated_conditionals}
+        ends = (stated.lower, stated.upper)
+        return replace(general, definitions=meanings, weight=stated.weight, support=ends, averaged=averaged)
 
     def _unknowns(self, at_data: bool) -> list[Symbol]:
         problem = self.problem
@@ -286,8 +262,10 @@ class Sampler:
         scope = point.scope(self._digits)
         try:
             with scope.working():
-                truth = _within(rng, scope, problem.prior)
-                there = scope.bind(problem.parameter, scope.mp.mpf(truth.numerator) / truth.denominator)
+                there = scope
+                for prior in problem.priors:
+                    truth = _within(rng, there, prior)
+                    there = there.bind(prior.variable, scope.mp.mpf(truth.numerator) / truth.denominator)
                 size = int(scope.value(problem.size))
                 distinct = [_within(rng, there, law) for _ in range(min(size, 6))]
         except (NumericError, ValueError):
@@ -308,6 +286,8 @@ def _proposal(rng: random.Random, is_whole: bool, is_negative: bool) -> Fraction
 
 
 def _within(rng: random.Random, scope: Scope, law: Law) -> Fraction:
+    if law.atoms and (law.is_discrete or rng.random() < 0.3):
+        return Fraction(decimal(scope.value(rng.choice(law.atoms)), 2 * scope.working_digits)).limit_denominator(10**40)
     lower, upper = (
         None if scope.mp.isinf(v) else Fraction(decimal(v, 40)) for v in map(scope.value, (law.lower, law.upper))
     )

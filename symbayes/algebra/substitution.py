@@ -1,0 +1,73 @@
+"""Changes of variable that may bring an integral into the table."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import sympy as sp
+from sympy import Dummy, Expr, Symbol
+
+from ..notation.functions import rebuild, substitute
+from ..notation.nodes import INFINITY, ONE, ZERO, free, is_infinite, parts
+from .facts import Facts
+from .terms import coefficients, expand, expand_log, powers, product
+
+
+@dataclass(frozen=True)
+class Change:
+    """θ = `old`, a monotone function of the new variable between the bounds."""
+
+    variable: Symbol
+    old: Expr
+    jacobian: Expr
+    lower: Expr
+    upper: Expr
+
+
+def changes(integrand: Expr, theta: Symbol, lower: Expr, upper: Expr, facts: Facts) -> Iterator[Change]:
+    u, inner = Dummy("u"), [part for part in parts(integrand) if theta in free(part)]
+    if is_infinite(lower) and is_infinite(upper):
+        rates = [part.args[0] / theta for part in inner if isinstance(part, sp.exp) and _is_in_a_sum(part, inner)]
+        for rate in (rate for rate in rates[:1] if theta not in free(rate) and len(facts.sign(rate)) == 1):
+            yield Change(u, sp.log(u) / rate, max(facts.sign(rate)) / (rate * u), ZERO, INFINITY)
+    elif (lower, upper) not in ((ZERO, ONE), (ZERO, INFINITY)):
+        end, step = (upper, -ONE) if is_infinite(lower) else (lower, ONE if is_infinite(upper) else upper - lower)
+        is_bounded = not (is_infinite(lower) or is_infinite(upper))
+        yield Change(u, end + step * u, step if is_bounded else ONE, ZERO, ONE if is_bounded else INFINITY)
+        if facts.is_positive(lower) and not is_bounded:
+            yield Change(u, lower * sp.exp(u), lower * sp.exp(u), ZERO, INFINITY)
+            yield Change(u, lower / u, lower / u**2, ZERO, ONE)
+    else:
+        for part in (part for part in inner if _is_in_a_sum(part, inner)):
+            if part.is_Pow and part.base == theta and theta not in free(part.exp) and facts.is_positive(part.exp):
+                yield Change(u, u ** (1 / part.exp), u ** (1 / part.exp - 1) / part.exp, lower, upper)
+            elif isinstance(part, sp.exp) and upper is INFINITY and facts.is_positive(rate := -part.args[0] / theta):
+                yield from [Change(u, -sp.log(u) / rate, 1 / (rate * u), ZERO, ONE)] * (theta not in free(rate))
+        if upper is ONE and sp.log(theta) in inner:
+            yield Change(u, sp.exp(-u), sp.exp(-u), ZERO, INFINITY)
+
+
+def _is_in_a_sum(part: Expr, others: list[Expr]) -> bool:
+    """Whether it is a factor of a term of a power's base, as θᵃ is in (1 − θᵃ)ᵇ."""
+    bases = (other.base for other in others if other.is_Pow and other.base.is_Add)
+    return any(part in sp.Mul.make_args(term) for base in bases for term in base.args)
+
+
+def in_new_variable(expr: Expr, theta: Symbol, change: Change, facts: Facts) -> Expr:
+    """With each sum multiplied out and factored, so that a + (b − a)u − a shows as a multiple of u."""
+
+    def simplified(part: Expr) -> Expr:
+        if change.variable not in free(part) or not part.args:
+            return part
+        part = rebuild(part, [simplified(arg) for arg in part.args])
+        if isinstance(part, sp.log):
+            return expand_log(part.args[0], facts)
+        if part.is_Pow:
+            return product(powers(part, facts))
+        if part.is_Add and (line := coefficients(part, change.variable, facts, 1)):
+            constant, slope = map(expand, line)
+            if expand(constant + slope) is ZERO:
+                return constant * (1 - change.variable)
+            return constant + slope * change.variable
+        return part
+
+    return simplified(substitute(expr, {theta: change.old}))

@@ -1,0 +1,113 @@
+"""A prior that is a mixture, or a table: each component is updated on its own, and reweighted."""
+
+from dataclasses import dataclass, replace
+
+import sympy as sp
+from sympy import Expr, Symbol
+
+from ..algebra.integrate import Range, normaliser
+from ..algebra.kernel import Kernel
+from ..algebra.solve import solved_range
+from ..algebra.tidy import tidy
+from ..model.compound import mixture
+from ..model.laws import Family, Law
+from ..notation.functions import indicator, substitute
+from ..notation.nodes import ZERO, Compare, SampleSum, Times, between
+from ..proof.record import Step
+from ..proof.statements import Distributed
+from ..proof.writer import ChainBuilder
+from .measure import Measure
+from .normalise import IMPROPER, named_law
+from .recognise import recognise
+from .sample import Sample
+from .work import Work
+
+
+@dataclass(frozen=True)
+class _Updated:
+    law: Law  # the prior's component, on the range that the data allow
+    kernel: Kernel  # with the component's weight in its constant
+    match: tuple[Family, dict[str, Expr]] | None
+
+
+def updated_components(
+    work: Work, sample: Sample | None, from_data: Kernel, lower: Expr, upper: Expr
+) -> list[_Updated] | None:
+    """None where the posterior is simpler as one formula: all components are densities, and one has no name."""
+    theta, found = work.theta, []
+    for weight, law in work.problem.prior.components:
+        if law.atoms:
+            bounds = (substitute(bound, {theta: law.lower}) for bound in between(lower, theta, upper, "<="))
+            still_open = work.facts.open_conditions(bounds)
+            height = _at_atom(work, sample, from_data, law.lower)
+            mass = ZERO if still_open is None else Times(*[weight] * (weight != 1), height, *map(indicator, still_open))
+            found.append(_Updated(law, Kernel(theta, {}, mass), None))
+            continue
+        ends = solved_range([c.slack for c in between(lower, theta, upper)], theta, law.lower, law.upper, work.facts)
+        assert ends is not None
+        cut = replace(law, lower=ends[0], upper=ends[1])
+        own = Kernel.of(law.density, theta, work.facts.given(*cut.support))
+        kernel = Kernel(theta, (own * from_data).terms, weight * own.constant)
+        found.append(_Updated(cut, kernel, recognise(kernel, *ends, law, work.facts)))
+    return found if work.problem.prior.has_point_masses or all(each.match for each in found) else None
+
+
+def _at_atom(work: Work, sample: Sample | None, from_data: Kernel, atom: Expr) -> Expr:
+    """Sums over the sample that held the parameter are now statistics."""
+    at = {work.theta: atom}
+    sums = [statistic for statistic in from_data.terms if isinstance(statistic, SampleSum)] if sample else []
+    rest = Kernel(work.theta, {statistic: c for statistic, c in from_data.terms.items() if statistic not in sums})
+    named = (from_data.terms[s] * sample.sum_of(substitute(s.args[0], {work.theta: atom})) for s in sums if sample)
+    return substitute(rest.expr, at) * sp.exp(sp.Add(*named))
+
+
+def reweighted(work: Work, updated: list[_Updated]) -> Measure:
+    theta, writer, is_table = work.theta, work.writer, all(each.law.atoms for each in updated)
+    stem = next(s for s in "ZCKW" if not any(known.name.startswith(s) for known in work.taken))
+    writer.say(
+        "Multiplying by the prior probabilities gives the weights"
+        if is_table
+        else "Each component of the prior is multiplied by this, and its new weight is the total of the product."
+    )
+    parts = [
+        _weighed(work, each, f"{stem}_{index}", index, each is updated[-1] or not is_table)
+        for index, each in enumerate(updated, 1)
+    ]
+    total, definition = work.define((stem,), sp.Add(*(weight for weight, _ in parts)))
+    work.require(
+        [Compare(total, ">", ZERO)],
+        "impossible-data",
+        f"no value of {theta} that the prior allows could give these data",
+    )
+    law = mixture((weight / total, part) for weight, part in parts)
+    writer.say("So with {}, the posterior is {}.", definition, Step(Distributed(law), "normalise"))
+    return Measure.of(replace(law, constraints=()), work.facts)
+
+
+def _weighed(work: Work, each: _Updated, name: str, index: int, is_last: bool) -> tuple[Symbol, Law]:
+    """The component's new weight, up to the common factor, and its new law."""
+    law, kernel, writer = each.law, each.kernel, work.writer
+    if law.atoms:
+        if not (work.problem.prior.atoms and work.problem.prior.is_discrete):
+            writer.say("The point mass at {} gives", law.lower)
+        weight, _ = work.define((name,), kernel.constant)
+        writer.show(ChainBuilder(weight).given(kernel.constant, "definition"), "." if is_last else ",")
+        return weight, law
+    if each.match:
+        updated, description = named_law(work, *each.match, law, str(index))
+        work.require(updated.constraints, "improper-posterior", IMPROPER)
+        kernel = replace(Kernel.of(updated.density, work.theta, work.facts), constant=kernel.constant)
+        writer.say("{} becomes {}, and", law, description)
+    else:
+        writer.say("{} gives", law)
+    integral = law.accumulated(kernel.expr)
+    found = normaliser(kernel, Range(law.lower, law.upper, law.is_discrete), work.facts)
+    total = tidy(found.value, work.facts) if found and all(map(work.facts.is_positive, found.needs)) else integral
+    weight, _ = work.define((name,), kernel.constant * total)
+    work.know(Compare(weight, ">", ZERO))
+    chain = ChainBuilder(weight).given(Times(kernel.constant, integral), "definition")
+    if found and total != integral:
+        chain.then("=", kernel.constant * total, "identity", found.name)
+    writer.show(chain)
+    unnamed = Law(work.theta, Times(1 / total, kernel.expr), law.lower, law.upper, law.is_discrete)
+    return weight, updated if each.match else unnamed

@@ -1,0 +1,79 @@
+"""What a problem's nodes mean, from the problem and from the statements that are checked against it.
+
+The posterior is prior × likelihood over raw observations. With several parameters, each stated marginal is checked
+against the integral of the one before it, and then stands in for that integral; so does each stated mean of the loss.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import sympy as sp
+from sympy import Expr, Symbol
+
+from ..model.problem import Problem
+from ..notation.functions import within
+from ..notation.nodes import Derivative, Information, JointDensity, SampleProduct, Times
+from ..numeric.setting import Conditional, Setting
+from ..proof.statements import Averaged, Marginal, Relation, Statement
+
+
+def sampling_law(problem: Problem) -> Conditional:
+    law = problem.likelihood
+    assert law is not None
+    return Conditional(law.density, (law.lower, law.upper), law.is_discrete, law.atoms, is_normalised=True)
+
+
+def _joint(problem: Problem) -> Expr:
+    factors = [law.bounded_by(problem.parameters) for law in problem.priors]
+    if law := problem.likelihood:
+        factors.append(SampleProduct(law.bounded_by(problem.parameters), law.variable))
+    return Times(*factors) if len(factors) > 1 else factors[0]
+
+
+def _densities(problem: Problem) -> dict[Expr, Expr]:
+    meanings = {problem.density_of(law): law.density for law in problem.laws}
+    meanings[JointDensity(*(law.variable for law in problem.priors))] = _joint(problem)
+    for theta in (law.variable for law in problem.priors if law.is_jeffreys and problem.likelihood):
+        score = Derivative(sp.log(problem.density_of(problem.laws[-1])), theta, 1)
+        meanings[Information(theta)] = sampling_law(problem).mean(score**2, problem.observation)
+    return meanings
+
+
+def setting_of(problem: Problem, definitions: Mapping[Expr, Expr], statements: Sequence[Statement] = ()) -> Setting:
+    weight, loss, waiting = _joint(problem), problem.loss_formula, list(problem.priors)
+    averaged = {problem.observation: sampling_law(problem)} if problem.likelihood else {}
+    for statement in statements:
+        if isinstance(statement, Marginal):
+            (law,) = (law for law in waiting if law.variable not in statement.variables)
+            waiting.remove(law)
+            inner = Conditional(weight, problem.outer_ends(law), law.is_discrete, law.atoms)
+            averaged, weight = {law.variable: inner, **averaged}, within(statement.support, statement.weight)
+        elif isinstance(statement, Averaged):
+            loss = statement.loss
+    prior = problem.prior
+    return Setting(
+        {**definitions, **_densities(problem)},
+        problem.parameter,
+        weight,
+        problem.outer_ends(prior),
+        prior.is_discrete,
+        loss,
+        problem.estimate,
+        problem.estimand,
+        atoms=prior.atoms,
+        averaged=averaged,
+        components=prior.exact_components if len(problem.laws) == 1 else (),
+    )
+
+
+def stated_conditionals(setting: Setting, statements: Sequence[Statement]) -> dict[Symbol, Conditional]:
+    """The innermost parameter's law, with the stated joint posterior in place of the product over raw observations."""
+    links = [s for s in statements if isinstance(s, Relation)]
+    end = next((s.lhs for s in links if isinstance(s.lhs, JointDensity)), None)
+    for link in links:
+        end = link.rhs if link.lhs == end and link.op in ("=", "propto") else end
+    first = next((s for s in statements if isinstance(s, Marginal)), None)
+    if first is None or end is None:
+        return {}
+    variable = next(v for v in setting.averaged if v not in first.variables)
+    return {variable: replace(setting.averaged[variable], weight=end, support=first.ends)}
