@@ -159,7 +159,7 @@ class Facts:
             signs &= self.sign(substitute(expr, self._values))
         if len(signs) > 1 and (expr in self._nonzero or -expr in self._nonzero):
             signs -= {0}
-        if len(signs) > 1:
+        if len(signs) > 1 and len(self._pending) < 7:
             signs &= self._from_inequalities(expr)
         if len(signs) > 1 and expr.is_Add and len(self._pending) < 6:
             signs &= self._from_factoring(expr)
@@ -255,7 +255,8 @@ class Facts:
         """What a monomial's own form says about it."""
         if monomial.is_Symbol:
             return []
-        signs = self.sign(monomial)
+        # A full search for each monomial of each fact would try them in every order.
+        signs = self.sign(monomial) if len(self._pending) < 3 else self._from_structure(monomial)
         bounds = [({monomial: Fraction(side)}, 0 not in signs) for side in (-1, 1) if -side not in signs]
         if is_call(monomial, "max", "min"):
             side = 1 if monomial.name == "max" else -1

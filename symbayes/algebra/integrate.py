@@ -159,7 +159,10 @@ def _with_multipliers(kernel: Kernel, multipliers: Terms, where: Range, facts: F
             return found
     nudges = {statistic: Dummy("s") for statistic in multipliers}
     terms = add_terms(
-        [*((statistic, c if c.is_Atom else expand(c)) for statistic, c in kernel.terms.items()), *nudges.items()]
+        [
+            *((statistic, c if c.is_Atom or _has_square(c) else expand(c)) for statistic, c in kernel.terms.items()),
+            *nudges.items(),
+        ]
     )
     nudged = Kernel(theta, terms)
     # The nudge is as small as need be, so it changes no strict sign.
@@ -182,6 +185,11 @@ def _with_multipliers(kernel: Kernel, multipliers: Terms, where: Range, facts: F
             needs,
         )
     )
+
+
+def _has_square(expr: Expr) -> bool:
+    """Opened, it would no longer show its sign."""
+    return any(part.is_Pow and part.base.is_Add and part.exp == 2 for part in parts(expr))
 
 
 def _if_finite(found: Evaluated) -> Evaluated | None:

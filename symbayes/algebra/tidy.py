@@ -99,7 +99,8 @@ def regrouped(expr: Expr, facts: Facts) -> Expr:
     shared = frozenset().union(*(free(term) for term in terms if _has_sum_below(term)))
     alike = [term for term in terms if free(term) <= shared and free(term)]
     rest = sp.Add(*(term for term in terms if term not in alike))
-    return min((rest + tidy(together(sp.Add(*alike)), facts), expr), key=lambda e: (len(facts.sign(e)), size(e)))
+    merged = rest + tidy(together(sp.Add(*alike)), facts)
+    return merged if alike and size(merged) < size(expr) + 6 else expr
 
 
 def _distributed(term: Expr) -> tuple[Expr, ...]:
@@ -118,9 +119,25 @@ def _product(expr: Expr, facts: Facts) -> Expr:
     factors = {base: e if e.is_Atom else min((e, expand(e)), key=size) for base, e in factors.items()}
     for base in [base for base in factors if base.is_Add and factors[base].is_Integer]:
         is_paired = -base in factors and not facts.is_positive(base)  # (a − b)/(b − a)
-        if base in factors and (is_paired or all(map(is_negative, base.args))):
+        is_upside_down = (
+            base in factors and factors[base] < 0 and _reads_better_negated(base) and facts.is_negative(base)
+        )
+        if base in factors and (is_paired or is_upside_down or all(map(is_negative, base.args))):
             exponent = factors.pop(base)
             coefficient, factors[-base] = coefficient * (-1) ** exponent, factors.get(-base, ZERO) + exponent
+    for base in [base for base in factors if base.is_Add and abs(factors[base]) == 1]:
+        content = sp.gcd_list([term.as_coeff_Mul(rational=True)[0] for term in base.args])
+        merged = coefficient * abs(content) ** factors[base]
+        is_shared = all(term.as_coeff_Mul(rational=True)[0].q > 1 for term in base.args) and factors[base] < 0
+        if (
+            abs(content) != 1
+            and coefficient.is_Rational
+            and (is_shared or abs(merged.p) * merged.q < abs(coefficient.p) * coefficient.q)
+        ):
+            coefficient, factors = (
+                merged,
+                add_terms([*((b, e) for b, e in factors.items() if b != base), (base / abs(content), factors[base])]),
+            )
     factors = _as_quotients(factors, facts)
     if coefficient < 0:  # −(a − b) = b − a
         flip = next((b for b, e in factors.items() if b.is_Add and abs(e) == 1 and _reads_better_negated(b)), None)

@@ -9,19 +9,30 @@ from sympy import Expr, Symbol
 from ..algebra.facts import NEGATIVE, POSITIVE, Facts
 from ..algebra.identities import Evaluated
 from ..algebra.integrate import integrate
+from ..algebra.piecewise import split
 from ..algebra.terms import expand, separate
 from ..algebra.tidy import tidy
 from ..model.losses import GUESS, TRUTH, Loss
 from ..notation.derivative import derivative
-from ..notation.functions import substitute, ungroup
-from ..notation.nodes import INFINITY, ONE, ZERO, Compare, MeanGiven, between, free, is_piecewise
+from ..notation.functions import call, substitute, ungroup
+from ..notation.nodes import (
+    INFINITY,
+    ONE,
+    ZERO,
+    Compare,
+    Converges,
+    Expectation,
+    MeanGiven,
+    between,
+    free,
+    is_piecewise,
+)
 from ..proof.record import Step
 from ..proof.statements import Averaged
 from ..proof.writer import ChainBuilder, listing, text
-from .expectations import infinite
+from .expectations import finite_when, infinite
 from .joint import Elimination, closed
 from .measure import Measure
-from .rules import split
 from .task import Task
 from .work import Work
 
@@ -35,6 +46,7 @@ class Average:
     means: Mapping[Expr, Evaluated | None]  # of each function of the variable
     loss: Expr
     conditions: tuple[Expr, ...]  # on the estimate
+    spreads: tuple[Expr, ...]  # each bounds the mean size of a function that takes both signs
 
 
 def _between_the_values(work: Work) -> tuple[Expr, ...]:
@@ -66,7 +78,15 @@ def average(work: Work, loss: Expr, step: Elimination, where: tuple[Expr, ...]) 
             means[function] = _mean(work, function, inner, step.total, facts)
             function = found.value if (found := means[function]) else MeanGiven(function, variable, *given)
         terms.append(c * function)
-    return Average(variable, given, means, sp.Add(*terms), conditions)
+    signed = (f for f, mean in means.items() if is_smooth and facts.sign(f) >= {-1, 1})
+    squares = ((f, _mean(work, f**2, inner, step.total, facts)) for f in signed)
+    spreads = (
+        sp.sqrt(square.value)
+        if square and all(map(facts.is_positive, square.needs))
+        else MeanGiven(call("abs", f), variable, *given)
+        for f, square in squares
+    )
+    return Average(variable, given, means, sp.Add(*terms), conditions, tuple(spreads))
 
 
 def _mean(work: Work, function: Expr, inner: Measure, total: Evaluated | None, facts: Facts) -> Evaluated | None:
@@ -85,6 +105,16 @@ def averages(work: Work, steps: list[Elimination], where: tuple[Expr, ...]) -> l
         loss = found[-1].loss if found else work.problem.loss_formula
         found += [average(work, loss, step, where)] if step.inner.law.variable in free(loss) else []
     return found
+
+
+def _require_absolute_convergence(task: Task, last: Average) -> None:
+    """Positive and negative values can cancel in the inner mean although the whole expectation does not exist."""
+    work = task.work
+    for spread in last.spreads:
+        conditions = finite_when(work, task.posterior, spread)
+        conditions = [Converges(Expectation(spread, work.theta))] if conditions is None else conditions
+        if needs := work.require(conditions, "infinite-loss", infinite(call("abs", work.problem.estimand))):
+            task.writer.say("The order of the means does not matter if {}.", listing(needs))
 
 
 def show_averages(task: Task, found: list[Average]) -> None:
@@ -117,6 +147,7 @@ def show_averages(task: Task, found: list[Average]) -> None:
             writer.show(chain.then("=", mean.value, "identity", mean.name), ",")
         step = Step(Averaged(each.loss, each.variable, each.given), "total-expectation", conditions=task.where)
         writer.say("{}{}.", "so " * bool(known), step)
+    _require_absolute_convergence(task, found[-1])
     writer.say("The constant is free of {}, and is left out below.", estimate)
     loss = Loss(substitute(found[-1].loss, {theta: TRUTH, estimate: GUESS}), work.problem.loss.name)
     work.unreduced, work.problem = work.problem, replace(work.problem, loss=loss, estimand=theta)

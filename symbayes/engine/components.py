@@ -6,13 +6,13 @@ import sympy as sp
 from sympy import Expr, Symbol
 
 from ..algebra.integrate import Range, normaliser
-from ..algebra.kernel import Kernel
+from ..algebra.kernel import Kernel, scaled
 from ..algebra.solve import solved_range
-from ..algebra.tidy import tidy
+from ..algebra.tidy import as_condition, settled, tidy
 from ..model.compound import mixture
 from ..model.laws import Family, Law
-from ..notation.functions import indicator, substitute
-from ..notation.nodes import ZERO, Compare, SampleSum, Times, between
+from ..notation.functions import indicator, power, substitute
+from ..notation.nodes import ZERO, Cases, Compare, Group, SampleSum, Times, between
 from ..proof.record import Step
 from ..proof.statements import Distributed
 from ..proof.writer import ChainBuilder
@@ -54,11 +54,16 @@ def updated_components(
 
 def _at_atom(work: Work, sample: Sample | None, from_data: Kernel, atom: Expr) -> Expr:
     """Sums over the sample that held the parameter are now statistics."""
-    at = {work.theta: atom}
-    sums = [statistic for statistic in from_data.terms if isinstance(statistic, SampleSum)] if sample else []
-    rest = Kernel(work.theta, {statistic: c for statistic, c in from_data.terms.items() if statistic not in sums})
-    named = (from_data.terms[s] * sample.sum_of(substitute(s.args[0], {work.theta: atom})) for s in sums if sample)
-    return substitute(rest.expr, at) * sp.exp(sp.Add(*named))
+    at, factors = {work.theta: atom}, []
+    for statistic, c in from_data.terms.items():
+        if isinstance(statistic, SampleSum) and sample:
+            factors.append(sp.exp(c * sample.sum_of(substitute(statistic.args[0], at))))
+        elif isinstance(statistic, sp.log):
+            base = substitute(statistic.args[0], at)
+            factors.append(power(Group(base) if base.is_Rational and base.q > 1 else base, c))
+        else:
+            factors.append(sp.exp(scaled(c, substitute(statistic, at))))
+    return tidy(sp.Mul(*factors), work.facts)
 
 
 def reweighted(work: Work, updated: list[_Updated]) -> Measure:
@@ -74,14 +79,34 @@ def reweighted(work: Work, updated: list[_Updated]) -> Measure:
         for index, each in enumerate(updated, 1)
     ]
     total, definition = work.define((stem,), sp.Add(*(weight for weight, _ in parts)))
+    if is_table and _is_cut_on_one_side(work, updated):
+        work.know(Compare(total, ">", ZERO))
     work.require(
         [Compare(total, ">", ZERO)],
         "impossible-data",
-        f"no value of {theta} that the prior allows could give these data",
+        no_value_fits(work),
     )
     law = mixture((weight / total, part) for weight, part in parts)
     writer.say("So with {}, the posterior is {}.", definition, Step(Distributed(law), "normalise"))
     return Measure.of(replace(law, constraints=()), work.facts)
+
+
+def _is_cut_on_one_side(work: Work, updated: list[_Updated]) -> bool:
+    """Then some value is possible exactly if the outermost one is, and that is what the data must allow."""
+    masses = [each.kernel.constant for each in updated if each.kernel.constant is not ZERO]
+    cuts = [[factor.args[0] for factor in mass.args if isinstance(factor, Cases)] for mass in masses]
+    if not all(len(cut) == 1 for cut in cuts) or not all(
+        work.facts.given(*c).is_positive(settled(m, work.facts.given(*c))) for c, m in zip(cuts, masses, strict=True)
+    ):
+        return False
+    weakest = next((c for (c,) in cuts if all(work.facts.given(*other).decide(c) for other in cuts)), None)
+    if weakest is not None:
+        work.require([as_condition(weakest.slack, ">=", work.facts)], "impossible-data", no_value_fits(work))
+    return weakest is not None
+
+
+def no_value_fits(work: Work) -> str:
+    return f"no value of {work.theta} that the prior allows could give these data"
 
 
 def _weighed(work: Work, each: _Updated, name: str, index: int, is_last: bool) -> tuple[Symbol, Law]:

@@ -20,7 +20,7 @@ from .glossary import explain_symbols, without_unused_names
 from .numbers import Numbers
 from .opening import letters_for, state_problem, title_for
 from .posterior import derive_posterior
-from .result import conclude, conditions_of, with_numbers
+from .result import conclude, conditions_of, ends_in_law, with_numbers
 from .task import Task
 from .work import Outcome, Work
 
@@ -85,7 +85,7 @@ def _derive(problem: Problem, must_settle: bool = False) -> Proof:
     else:
         proviso = ("Provided that ", *listing(conditions_of(numbers)), ", ") if work.requirements else ("In all, ",)
         result.say("{}{}.", proviso, Step(Distributed(posterior.law), "posterior"))
-        if not numbers.is_empty and isinstance((opening := with_numbers(numbers))[-1], Step):
+        if not numbers.is_empty and ends_in_law(opening := with_numbers(numbers)):
             result.say("{}.", opening)
     explain_symbols(work.writer.blocks, result)
     return Proof(

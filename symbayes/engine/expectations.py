@@ -3,6 +3,7 @@
 import sympy as sp
 from sympy import Expr
 
+from ..algebra.facts import NONNEGATIVE
 from ..algebra.integrate import integrate
 from ..algebra.kernel import Kernel
 from ..algebra.tails import convergence
@@ -37,8 +38,17 @@ def finite_when(work: Work, posterior: Measure, function: Expr, sides: tuple[int
 
 
 def _is_bounded(work: Work, posterior: Measure, term: Expr) -> bool:
-    """A polynomial or an exponential on a bounded range."""
-    law, theta = posterior.law, work.theta
+    """A polynomial or an exponential on a bounded range, or a product of factors that are each below a constant."""
+    law, theta, facts = posterior.law, work.theta, work.facts
+
+    def is_small(base: Expr, exponent: Expr) -> bool:
+        if base is sp.E:
+            return facts.sign(exponent) <= {-1, 0}
+        constant, rest = base.as_independent(theta, as_Add=True)
+        return facts.is_negative(exponent) and facts.is_positive(constant) and facts.sign(rest) <= NONNEGATIVE
+
+    if all(is_small(*factor) for factor in powers(term, facts).items()):
+        return True
     inner = term.args[0] if isinstance(term, sp.exp) else term
     return (
         not (is_infinite(law.lower) or is_infinite(law.upper)) and coefficients(inner, theta, work.facts, 8) is not None

@@ -13,7 +13,7 @@ from ..algebra.kernel import Kernel
 from ..algebra.shape import score
 from ..algebra.solve import solved_range
 from ..algebra.terms import canonical, separate
-from ..algebra.tidy import tidy, together
+from ..algebra.tidy import settled, tidy, together
 from ..model.compound import mixture
 from ..model.laws import Law
 from ..model.problem import Problem
@@ -33,7 +33,7 @@ from ..notation.nodes import (
     is_infinite,
     is_piecewise,
 )
-from ..proof.record import Step
+from ..proof.record import Heading, Step
 from ..proof.statements import Relation
 from ..proof.writer import ChainBuilder
 from ..refusal import Refusal
@@ -64,8 +64,9 @@ def make_explicit(work: Work) -> None:
 
 
 def _with_mass(work: Work, law: Law) -> Law:
-    problem = work.problem
-    if law.whole and law is not problem.likelihood and not law.symbols & problem.parameters:
+    problem, is_sampled = work.problem, law is work.problem.likelihood
+    law = replace(law, lower=settled(law.lower, work.facts), upper=settled(law.upper, work.facts))
+    if law.whole and not is_sampled and not law.symbols & problem.parameters:
         return replace(law, density=law.whole.density, whole=None)  # its mass is a constant factor
     return _normalised(work, law)
 
@@ -107,10 +108,12 @@ def _jeffreys(work: Work, prior: Law) -> Law:
     assert law is not None
     x, facts, sampling = law.variable, work.facts, problem.density_of(law)
     given = sampling.args[1:]
+    name = Information(theta, *given)
     inside = () if problem.hierarchy else prior.support
-    writer.heading("The Jeffreys prior")
+    if Heading("The Jeffreys prior") not in writer.blocks:
+        writer.heading("The Jeffreys prior")
     writer.say("The Fisher information of one observation about {} is", theta)
-    chain = ChainBuilder(Information(theta), inside)
+    chain = ChainBuilder(name, inside)
     chain.then("=", MeanGiven(Derivative(sp.log(sampling), theta, 1) ** 2, x, *given), "information", "definition")
     information = _information(work, law, theta, chain, lambda inner: MeanGiven(inner, x, *given))
     writer.show(chain)
@@ -124,10 +127,10 @@ def _jeffreys(work: Work, prior: Law) -> Law:
     if not problem.hierarchy:
         writer.say("So the prior is")
         chain = ChainBuilder(PriorDensity(theta), inside)
-        chain.then("propto", sp.sqrt(Information(theta)), "jeffreys", "Jeffreys' rule")
+        chain.then("propto", sp.sqrt(name), "jeffreys", "Jeffreys' rule")
         writer.show(chain.then("propto", density, "substitute", "substitute"))
     else:
-        rest = Step(Relation(sp.sqrt(Information(theta)), "=", sp.sqrt(information)), "jeffreys")
+        rest = Step(Relation(sp.sqrt(name), "=", sp.sqrt(information)), "jeffreys")
         writer.say("With the other parameters held fixed, {} is proportional to {}.", rest, density)
     return replace(prior, density=density)
 

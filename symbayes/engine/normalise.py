@@ -80,8 +80,10 @@ def normalised(work: Work, kernel: Kernel, lower: Expr, upper: Expr) -> Measure:
     match = recognise(kernel, lower, upper, prior, work.facts)
     if match is None:
         return _unnamed(work, _in_a_familys_letters(work, kernel, lower, upper), lower, upper)
+    known = len(work.requirements)
     law, description = named_law(work, *match, prior)
-    needs = work.require(law.constraints, "improper-posterior", IMPROPER)
+    work.require(law.constraints, "improper-posterior", IMPROPER)
+    needs = [requirement.condition for requirement in work.requirements[known:]]
     work.know(*law.constraints, *law.support)
     work.writer.say("This is the kernel of {}.", description)
     proviso = (" provided that ", *listing(needs), ",") if needs else ()
@@ -120,6 +122,8 @@ def named_law(work: Work, family: Family, arguments: dict[str, Expr], prior: Law
         word = {"sd": "variance", "mu": "log-mean", "df": "degrees of freedom"}.get(
             spelling, "squared " * is_squared + spelling
         )
+        if is_squared or spelling == "df":
+            work.require(work.positive([value]), "improper-posterior", IMPROPER)
         shown: Expr | Step = value
         if not value.is_Atom:
             stems = [stem.name] if stem is not None and stem.is_Symbol and not split_name(stem.name)[1] else []
@@ -138,7 +142,11 @@ def _unnamed(work: Work, kernel: Kernel, lower: Expr, upper: Expr) -> Measure:
     theta, is_discrete, steps = work.theta, work.problem.prior.is_discrete, []
 
     def short(value: Expr, *stems: str) -> Expr:
-        if size(value) < 3 or not (free(value) & set(work.statistics) or is_call(value, "max", "min")):
+        if (
+            size(value) < 3
+            or value.as_coeff_Mul()[1].is_Symbol
+            or not (free(value) & set(work.statistics) or is_call(value, "max", "min"))
+        ):
             return value
         symbol, step = work.define(_subscripted(work, *stems), value)
         steps.append(step)
@@ -149,7 +157,7 @@ def _unnamed(work: Work, kernel: Kernel, lower: Expr, upper: Expr) -> Measure:
         if isinstance(statistic, log):
             terms[statistic] = short(c + 1, "a", "b", "c") - 1 if c.is_Add and c.as_coeff_Add()[0] == -1 else c
         else:
-            terms[statistic] = -short(-c, "b", "c") if work.facts.is_negative(c) else short(c, "c", "b")
+            terms[statistic] = -short(-c, "b", "c") if work.facts.sign(c) <= {-1, 0} else short(c, "c", "b")
     kernel, lower, upper = Kernel(theta, terms), short(lower, "m", "l"), short(upper, "u", "w")
     work.know(*between(lower, theta, upper, "<=" if is_discrete else "<"))
     if steps:

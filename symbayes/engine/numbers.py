@@ -132,7 +132,9 @@ class Numbers:
                     continue
                 with self.scope.working():
                     number = self.scope.value(symbol)
-                    value = sp.Integer(int(number)) if isinstance(value, Root) else self.as_float(number)
+                    exact = [*self.law.atoms, *[sp.Integer(int(number))] * self.law.is_discrete]
+                    hits = (x for x in exact if isinstance(value, Root | Mode) and self.scope.value(x) == number)
+                    value = substitute(next(hits, self.as_float(number)), found)
             found[symbol] = value
         return found
 

@@ -133,7 +133,12 @@ def _state_prior(work: Work, prior: Law) -> None:
     elif prior.is_jeffreys:
         writer.say("{} is the Jeffreys prior{}.", subject, _range(prior))
     elif prior.atoms and prior.is_discrete:
-        writer.say("{} puts it at {}.", subject, _described(prior))
+        writer.say(
+            "{} {} is {}.",
+            text("Given {},", listing(others)) if others else "A priori," if role == "prior" else "Suppose that",
+            theta,
+            _described(prior),
+        )
     elif prior.is_normalised:
         writer.say("{} is {}.", subject, _described(prior))
     else:

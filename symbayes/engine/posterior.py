@@ -4,23 +4,28 @@ from dataclasses import replace
 
 from sympy import Expr, nan, oo, zoo
 
+from ..algebra.facts import Facts
 from ..algebra.kernel import Kernel
 from ..algebra.tidy import as_condition
 from ..model.laws import Law
 from ..notation.functions import call, substitute
 from ..notation.language import written
 from ..notation.nodes import (
+    INFINITY,
+    ZERO,
     Compare,
     Density,
+    IsInteger,
     PriorDensity,
     Times,
+    between,
     free,
     is_infinite,
 )
 from ..proof.writer import ChainBuilder, listing
 from ..refusal import Refusal
 from .averaging import Average
-from .components import reweighted, updated_components
+from .components import no_value_fits, reweighted, updated_components
 from .joint import range_of
 from .marginal import marginal_weight
 from .measure import Measure
@@ -45,12 +50,13 @@ def derive_posterior(work: Work) -> tuple[Measure, list[Average]]:
 def _require_room(work: Work, lower: Expr, upper: Expr) -> tuple[Expr, ...]:
     """Returns the conditions for the parameter to lie in the range."""
     prior, theta = work.problem.prior, work.theta
+    if prior.atoms:
+        return *prior.support, *between(lower, theta, upper, "<=")
     if (lower, upper) != (prior.lower, prior.upper) and not (is_infinite(lower) or is_infinite(upper)):
-        room = Compare(lower, "<=" if prior.is_discrete or prior.atoms else "<", upper)
-        work.require([room], "impossible-data", f"no value of {theta} that the prior allows could give these data")
+        room = Compare(lower, "<=" if prior.is_discrete else "<", upper)
+        work.require([room], "impossible-data", no_value_fits(work))
     inside = replace(prior, lower=lower, upper=upper).support
-    if not prior.atoms:
-        work.know(*inside)
+    work.know(*inside)
     return inside
 
 
@@ -59,8 +65,10 @@ def _by_bayes_theorem(work: Work, sample: Sample) -> Measure:
     prior, likelihood = problem.prior, sample.law
     writer.heading("Posterior")
     _require_valid_parameter(work, likelihood)
+    _know_the_atoms(work)
     from_data = sample.kernel()
-    lower, upper = range_of(work, prior, sample.slacks())
+    allowed = replace(prior, lower=-INFINITY, upper=INFINITY) if prior.atoms else prior
+    lower, upper = range_of(work, allowed, sample.slacks())
     if prior.is_discrete and not prior.atoms:
         lower, upper = (
             end if is_infinite(end) or work.facts.is_integer(end) else call(rounded, end)
@@ -71,10 +79,12 @@ def _by_bayes_theorem(work: Work, sample: Sample) -> Measure:
     if sample.definitions:
         writer.say("Write {}.", listing(sample.definitions))
     bounds = tuple(condition for condition in inside if isinstance(condition, Compare))
-    if (lower, upper) != (prior.lower, prior.upper):
+    if prior.atoms and (slacks := sample.slacks()):
+        writer.say("The data allow only {}, and there", listing(as_condition(s, ">=", Facts()) for s in slacks))
+    elif (lower, upper) != (allowed.lower, allowed.upper):
         writer.say("The prior and the data allow only {}, and there", listing(bounds))
     else:
-        writer.say("As a function of {},", bounds[0] if len(bounds) == 1 else theta)
+        writer.say("As a function of {},", bounds[0] if len(bounds) == 1 and not prior.atoms else theta)
     names, formulas = sample.product(problem.density_of(likelihood)), sample.product(likelihood.density)
     if updated:
         chain = ChainBuilder(names, inside).then("=", formulas, "model", "the model")
@@ -96,6 +106,17 @@ def _by_bayes_theorem(work: Work, sample: Sample) -> Measure:
     return normalised(work, kernel, lower, upper)
 
 
+def _know_the_atoms(work: Work) -> None:
+    """What holds at every value of a table holds of the parameter."""
+    prior, theta, facts = work.problem.prior, work.theta, work.facts
+    for claim in (
+        IsInteger(theta),
+        *(Compare(theta, op, end) for op, end in ((">", 0), (">=", 0), ("<", 1), ("<=", 1))),
+    ):
+        if prior.atoms and prior.is_discrete and all(facts.decide(substitute(claim, {theta: a})) for a in prior.atoms):
+            work.know(claim)
+
+
 def _require_valid_parameter(work: Work, likelihood: Law) -> None:
     """The prior must keep the likelihood's parameters valid. At an end of its range, equality is harmless."""
     prior, theta = work.problem.prior, work.theta
@@ -103,6 +124,12 @@ def _require_valid_parameter(work: Work, likelihood: Law) -> None:
         if theta not in free(condition) or work.facts.decide(condition):
             continue
         message = f"the prior allows values of {theta} for which {likelihood.family or 'the likelihood'} is not valid"
+        if prior.atoms and prior.is_discrete:
+            for atom in prior.atoms:
+                met = substitute(condition, {theta: atom})
+                is_edge = isinstance(met, Compare) and met.slack is ZERO
+                work.require([met] * (not is_edge), "invalid-parameter", f"{message} ({theta} = {written(atom)})")
+            continue
         if isinstance(condition, Compare) and theta not in free(rest := as_condition(condition.slack, ">", work.facts)):
             work.require([rest], "invalid-parameter", message)
             continue

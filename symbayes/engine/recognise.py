@@ -64,7 +64,7 @@ def _match(family: Family, kernel: Kernel, lower: Expr, upper: Expr, facts: Fact
     if set(kernel.terms) - set(terms) or any(free(statistic) & unknowns for statistic in terms):
         return None
     equations += [c - kernel.terms.get(statistic, ZERO) for statistic, c in terms.items()]
-    facts, found = facts.given(*law.constraints), {}
+    outside, facts, found = facts, facts.given(*law.constraints), {}
     while equations:
         equation = min(equations, key=lambda e: len(free(e) & unknowns))
         equations.remove(equation)
@@ -76,7 +76,8 @@ def _match(family: Family, kernel: Kernel, lower: Expr, upper: Expr, facts: Fact
             return None
         found[next(iter(open_))] = solution.root
         equations = [substitute(other, found) for other in equations]
-    is_possible = all(facts.decide(substitute(constraint, found)) is not False for constraint in law.constraints)
+        facts = facts.given(*(c for c in (substitute(c, found) for c in law.constraints) if not free(c) & unknowns))
+    is_possible = all(outside.decide(substitute(constraint, found)) is not False for constraint in law.constraints)
     return (
         {name: found[value] for name, value in law.arguments} if is_possible and len(found) == len(unknowns) else None
     )

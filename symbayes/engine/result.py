@@ -5,9 +5,11 @@ from itertools import product
 import sympy as sp
 from sympy import Expr
 
-from ..algebra.terms import size
+from ..algebra.terms import canonical, size
 from ..algebra.tidy import tidy
-from ..notation.functions import rebuild
+from ..model.compound import mixture
+from ..model.laws import FAMILIES, Law
+from ..notation.functions import rebuild, substitute
 from ..notation.language import LanguagePrinter, written
 from ..notation.nodes import (
     Accumulation,
@@ -55,7 +57,7 @@ def with_numbers(numbers: Numbers) -> Text:
         if (value := numbers.replacements.get(symbol)) is not None:
             given.append(Step(_valued(symbol, value, numbers), "data", at_data=True))
     opening = text("With {}", listing(given)) if given else text("With these data")
-    law = numbers.posterior
+    law = _readable(numbers.posterior, numbers)
     if problem.given and (law.arguments, law.components) != (numbers.law.arguments, numbers.law.components):
         subject = text("the posterior{} is ", text(" of {}", law.variable) if problem.hierarchy else ())
         return text(
@@ -65,6 +67,13 @@ def with_numbers(numbers: Numbers) -> Text:
             Step(Distributed(law), "substitute", at_data=True),
         )
     return opening
+
+
+def _readable(law: Law, numbers: Numbers) -> Law:
+    if law.components:
+        return mixture((weight, _readable(part, numbers)) for weight, part in law.components)
+    long = {value: _evaluated(numbers, value) for _, value in law.arguments if not (free(value) or _is_readable(value))}
+    return FAMILIES[law.family].law(law.variable, {k: long.get(v, v) for k, v in law.arguments}) if law.family else law
 
 
 def _valued(expr: Expr, value: Expr, numbers: Numbers) -> Relation:
@@ -118,7 +127,7 @@ def conclude(task: Task, outcome: Outcome, numbers: Numbers, writer: Writer) -> 
         lead = (
             ("The",)
             if numbers.is_empty
-            else text("{}{} the", opening := with_numbers(numbers), " and" if _ends_in_law(opening) else ",")
+            else text("{}{} the", opening := with_numbers(numbers), " and" if ends_in_law(opening) else ",")
         )
         writer.say("{} search gives the Bayes estimate {}.", lead, step)
     elif not general:
@@ -147,12 +156,15 @@ def _leave_a_gap(task: Task, cases: tuple[Case, ...]) -> bool:
 
 def _is_readable(exact: Expr) -> bool:
     """Whether an exact value tells a reader more than its decimal does."""
-    return len(written(exact)) < 70 and not any(
-        part.is_Rational and part.q > 10**4 and 10**24 % part.q for part in parts(exact)
+    has_long_number = any(
+        (part.is_Rational and part.q > 10**4 and 10**24 % part.q)
+        or (part.is_Pow and part.base.is_Integer and part.base > 10**4)
+        for part in parts(exact)
     )
+    return len(written(exact)) < 56 and not has_long_number
 
 
-def _ends_in_law(opening: Text) -> bool:
+def ends_in_law(opening: Text) -> bool:
     return isinstance(opening[-1], Step) and isinstance(opening[-1].statement, Distributed)
 
 
@@ -161,6 +173,9 @@ def _spelt(task: Task, value: Expr) -> Expr:
     if contains(value, _NOT_A_FORMULA) or (task.posterior.parts and task.work.problem.likelihood):
         return value
     spelt = task.work.spelt_out(value)
+    if counts := task.work.counts:  # they add up to n
+        short = substitute(spelt, {counts[0]: task.work.problem.size - sp.Add(*counts[1:])})
+        spelt = min((spelt, tidy(canonical(short), task.work.facts)), key=size)
     return (
         value
         if contains(spelt, (Accumulation, Root, Mode)) or size(spelt) > max(_LONGEST_SPELT, 2 * size(value))
@@ -224,7 +239,7 @@ def _state_number(task: Task, numbers: Numbers, value: Expr, floats: Expr, write
         writer.say("Numerically, {}.", step)
     else:
         opening = with_numbers(numbers)
-        writer.say("{}{}", opening, " and" if _ends_in_law(opening) else ",")
+        writer.say("{}{}", opening, " and" if ends_in_law(opening) else ",")
         writer.blocks.append(Conclusion((step,), rounded[0] if rounded else None))
 
 
@@ -245,13 +260,13 @@ def _state_partly(task: Task, numbers: Numbers, particular: list[Case], general:
         particular and particular != general and not any(contains(case.value, _NOT_A_FORMULA) for case in particular)
     )
     if not is_new:
-        if _ends_in_law(opening):
+        if ends_in_law(opening):
             writer.say("{}.", opening)
         return
     still_open = [numbers.put_in(r.condition) for r in task.work.requirements if not numbers.holds(r.condition)]
     still_open += particular[0].conditions if len(particular) == 1 else ()
     proviso = text(" provided that {},", listing(still_open)) if still_open else ()
-    writer.say("{}{}{}", opening, (" and," if proviso else " and") if _ends_in_law(opening) else ",", proviso)
+    writer.say("{}{}{}", opening, (" and," if proviso else " and") if ends_in_law(opening) else ",", proviso)
     writer.blocks.append(_steps(task, particular, True))
 
 

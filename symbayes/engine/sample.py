@@ -46,7 +46,10 @@ class Sample:
         points = [(weight, part.lower) for weight, part in self.law.components if part.atoms]
         rest = sp.Add(*(weight * part.density for weight, part in self.law.components if not part.atoms))
         factors = [
-            (weight + substitute(rest, {self.x: value}) * self.law.is_discrete, indicator(Compare(self.x, "=", value)))
+            (
+                weight + (substitute(rest, {self.x: value}) if self.law.is_discrete else 0),
+                indicator(Compare(self.x, "=", value)),
+            )
             for weight, value in points
         ]
         elsewhere = 1 - sp.Add(*(hit for _, hit in factors))

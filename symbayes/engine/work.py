@@ -7,16 +7,19 @@ from dataclasses import dataclass
 
 from sympy import Expr, Symbol, sqrt
 
-from ..algebra.facts import Facts
+from ..algebra.facts import NONNEGATIVE, Facts
+from ..algebra.terms import size
 from ..algebra.tidy import as_condition
 from ..model.problem import Problem, fresh_symbol
 from ..notation.language import written
-from ..notation.nodes import Compare, between
+from ..notation.nodes import Compare, OverSample, SampleSum, between, contains, free
 from ..numeric.setting import Conditional
 from ..proof.record import Prose, Step, spelt_out
 from ..proof.statements import Given
 from ..proof.writer import Writer
 from ..refusal import Reason, Refusal
+
+_LARGEST_REASONED_WITH = 22
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,14 @@ class Work:
         return self.unreduced or self.problem
 
     @property
+    def counts(self) -> list[Symbol]:
+        """The statistics that count each value of a table, if all are in use."""
+        law = self.problem.likelihood
+        names = {value: symbol for symbol, value in self.statistics.items()}
+        sums = [SampleSum(part.density, part.variable) for _, part in law.components] if law and law.atoms else []
+        return [names[each] for each in sums] if all(each in names for each in sums) else []
+
+    @property
     def taken(self) -> tuple[Symbol, ...]:
         return *self.problem.order, self.estimate, *self.definitions
 
@@ -88,7 +99,10 @@ class Work:
         self.definitions[symbol] = sqrt(value) if as_square else value
         named = symbol**2 if as_square else symbol
         is_positive = as_square or self.facts.is_positive(value)
-        self.know(Compare(named, "=", value), *[Compare(symbol, ">", 0)] * is_positive)
+        if not is_positive and self.facts.sign(value) == NONNEGATIVE:
+            self.know(Compare(symbol, ">=", 0))
+        is_useful = size(value) < _LARGEST_REASONED_WITH
+        self.know(*[Compare(named, "=", value)] * is_useful, *[Compare(symbol, ">", 0)] * is_positive)
         return symbol, Step(Given(named, value), "definition")
 
     def spelt_out(self, expr: Expr, with_statistics: bool = False) -> Expr:
@@ -101,7 +115,7 @@ class Work:
         fresh = self.facts.open_conditions(conditions)
         if fresh is None:
             failing = [self.spelt_out(c, True) for c in conditions if not self.facts.decide(c)]
-            needs = " and ".join(written(c) for c in failing if not c.slack.is_Number)
+            needs = " and ".join(written(c) for c in failing if free(c) or contains(c, OverSample))
             raise Refusal(reason, f"{consequence}" + (f": that needs {needs}, which cannot hold." if needs else "."))
         self.requirements += [Requirement(condition, reason, consequence) for condition in fresh]
         self.know(*fresh)

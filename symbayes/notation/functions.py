@@ -25,6 +25,7 @@ from .nodes import (
     bound_variable,
     branch_of,
     free,
+    is_infinite,
     switch_of,
 )
 
@@ -46,6 +47,8 @@ def call(name: str, *operands: Any) -> Expr:
         return node
     if (switch := switch_of(node)) is not None:
         return branch_of(node, int(sp.sign(switch)))
+    if name in ("floor", "ceiling") and is_infinite(node.operands[0]):
+        return node.operands[0]
     small = all(a.is_Rational and abs(a) <= _EXACT_ARGUMENT and a.q <= 2 for a in node.operands)
     if name in ("floor", "ceiling") or (small and name not in ("betainc", "hyp1f1", "hyp2f1")):
         value = FUNCTIONS[name].to_sympy(*node.operands)

@@ -72,7 +72,7 @@ class LanguagePrinter(Printer):
     def joint_density(self, *args: Expr) -> str:
         return self._applied("joint_density", *args)
 
-    def information(self, point: Expr) -> str:
+    def information(self, point: Expr, *parameters: Expr) -> str:
         return self._applied("information", point)
 
     def converges(self, inner: Expr) -> str:

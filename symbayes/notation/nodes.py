@@ -191,7 +191,7 @@ class JointDensity(Node):
 
 
 class Information(Node):
-    """Information(θ): the Fisher information of one observation."""
+    """Information(θ, a, ...): the Fisher information about θ of one observation, which has the parameters a, ..."""
 
 
 class Derivative(Node):

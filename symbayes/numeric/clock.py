@@ -5,7 +5,7 @@ import math
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 _GRACE = 0.5
 _local = threading.local()
@@ -19,9 +19,9 @@ class OutOfTime(Exception):
         super().__init__(f"the time limit of {seconds:g} seconds passed (raise it with `seconds`)")
 
 
-def _interrupt(thread: int, exception: type[BaseException] | None) -> None:
-    """Raise an exception in a thread, or withdraw one. Unlike a signal, this works in any thread and on any system."""
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), exception and ctypes.py_object(exception))
+def _interrupt(thread: int) -> None:
+    """Unlike a signal, this works in any thread and on any system."""
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(OutOfTime))
 
 
 @contextmanager
@@ -35,16 +35,16 @@ def time_limit(seconds: float) -> Iterator[None]:
         while not finished.wait(wait + _GRACE):  # again and again, as a library may swallow it
             with lock:
                 if not finished.is_set():
-                    _interrupt(thread, OutOfTime)
+                    _interrupt(thread)
             wait = _GRACE
 
     threading.Thread(target=watch, daemon=True).start()
     try:
         yield
     finally:
-        with lock:
-            finished.set()
-            _interrupt(thread, None)
+        while not finished.is_set():
+            with suppress(OutOfTime), lock:  # one that is on its way arrives here
+                finished.set()
         _local.deadline = outer
 
 

@@ -10,7 +10,6 @@ import sympy as sp
 from sympy import Expr, Symbol
 
 from ..notation.derivative import derivative
-from ..notation.functions import substitute
 from ..notation.nodes import (
     Cases,
     Cdf,
@@ -19,19 +18,19 @@ from ..notation.nodes import (
     Derivative,
     Expectation,
     Group,
+    Node,
     Plus,
-    PriorDensity,
     SampleProduct,
     SampleSum,
-    SamplingDensity,
     Times,
     branch_of,
+    contains,
     free,
     is_call,
-    parts,
     switch_of,
 )
 from . import special
+from .cancellation import may_cancel, resolved, without_cancellation
 from .context import Real, Undefined, sign
 from .quadrature import Abscissa, Integrand, Span
 
@@ -64,6 +63,14 @@ def compile_expr(expr: Expr, scope: Scope, site: Site) -> Compiled:
         return compile_expr(expr.args[0], scope, site)
     if expr.is_Add and (tail := as_upper_tail(expr, scope.setting.parameter)) is not None:
         return compile_expr(tail, scope, site)
+    if (
+        (expr.is_Add or isinstance(expr, sp.log))
+        and (stable := without_cancellation(expr)) is not None
+        and not _is_log_of_distance(expr, scope, site)
+    ):
+        return compile_expr(stable, scope, site)
+    if expr.is_Add and may_cancel(expr, site.variable) and not contains(expr, Node):
+        return _careful_sum(expr, scope, site)
     if expr.is_Add or isinstance(expr, Plus):
         return _distance_to_end(expr, scope, site) or _sum([compile_expr(a, scope, site) for a in expr.args], scope)
     if expr.is_Mul or isinstance(expr, Times):
@@ -76,8 +83,6 @@ def compile_expr(expr: Expr, scope: Scope, site: Site) -> Compiled:
         return scope.posterior.density_function(replace(site, judge=None))
     if isinstance(expr, Derivative) and expr.args[1] not in free(expr.args[0]):
         return scope.mp.zero
-    if isinstance(expr, SamplingDensity | PriorDensity) and expr in scope.setting.definitions:
-        return compile_expr(scope.setting.definitions[expr], scope, site)
     if isinstance(expr, Derivative) and (slope := _confirmed_slope(expr, scope, site)) is not None:
         return compile_expr(slope, scope, site)
     if isinstance(expr, SampleSum):
@@ -118,10 +123,10 @@ def as_upper_tail(total: Expr, parameter: Symbol) -> Expr | None:
 
 def _confirmed_slope(expr: Derivative, scope: Scope, site: Site) -> Expr | None:
     """The derivative of a log-likelihood in symbols, if it agrees with the difference quotient at the probe."""
-    densities = {p: scope.setting.definitions[p] for p in parts(expr) if isinstance(p, SamplingDensity)}
-    if not densities or expr.args[2] != 1:
+    if site.variable not in scope.setting.averaged or expr.args[2] != 1 or not isinstance(expr.args[0], sp.log):
         return None
-    slope = derivative(substitute(expr.args[0], densities), expr.args[1])
+    if contains(slope := derivative(*expr.args[:2]), Derivative):
+        return None
     there = scope.bind(site.variable, site.probe if site.probe is not None else scope.mp.nint(site.span.at(0)))
     is_confirmed = abs(there.value(slope) - there.value(expr)) <= abs(there.value(expr)) * scope.tolerance
     return slope if is_confirmed else None
@@ -169,6 +174,22 @@ def _sum(terms: list[Compiled], scope: Scope) -> Compiled:
     first, last = moving[0], moving[-1]
     both = first if len(moving) == 1 else lambda point: first(point) + last(point)
     return (lambda point: constant + both(point)) if constant else both
+
+
+def _careful_sum(total: Expr, scope: Scope, site: Site) -> Integrand:
+    terms = [as_function(compile_expr(term, scope, site)) for term in total.args]
+
+    def value(point: Abscissa) -> Real:
+        def again() -> Real:
+            return scope.bind(site.variable, point.x, remember=False).value(total)
+
+        return resolved(scope.mp, [term(point) for term in terms], again)
+
+    return value
+
+
+def _is_log_of_distance(expr: Expr, scope: Scope, site: Site) -> bool:
+    return isinstance(expr, sp.log) and _distance_to_end(expr.args[0], scope, site) is not None
 
 
 def _product(factors: list[Compiled], scope: Scope) -> Compiled:
@@ -269,14 +290,14 @@ def compile_log(expr: Expr, scope: Scope, site: Site) -> Compiled:
         key = (kind, part, id(within) if free(part) & within.bound - scope.bound else None)
         if key not in terms:
             compiled = _logarithm(part, within, site, True) if kind == "log" else compile_expr(part, within, site)
-            terms[key] = [mp.zero, as_function(compiled), within]
+            terms[key] = [mp.zero, compiled, within]
         terms[key][0] += weight
 
     def linear(part: Expr, weight: Real, within: Scope) -> None:
         moving = [arg for arg in part.args if site.variable in free(arg)]
         if site.variable not in free(part):
             constants.append(weight * within.value(part))
-        elif part.is_Add and not _distance_to_end(part, within, site):
+        elif part.is_Add and not _distance_to_end(part, within, site) and without_cancellation(part) is None:
             for term in part.args:
                 linear(term, weight, within)
         elif switch_of(part) is not None and site.probe is not None:
@@ -311,8 +332,8 @@ def compile_log(expr: Expr, scope: Scope, site: Site) -> Compiled:
             add("log", part, weight, within)
 
     logarithmic(expr, mp.one, scope)
-    constant = mp.fsum(constants)
-    pairs = [(weight, function) for weight, function, _ in terms.values() if weight]
+    constant = mp.fsum([*constants, *(w * value for w, value, _ in terms.values() if w and not callable(value))])
+    pairs = [(weight, function) for weight, function, _ in terms.values() if weight and callable(function)]
     if not pairs or constant == mp.ninf:
         return constant
 

@@ -19,7 +19,7 @@ from .roots import Sample
 from .scope import Scope
 from .search import likely_values, precise_root, rough_root, sampled, scan_points, sign_changes
 
-_MAX_KINKS = 60
+_MAX_ATOMS = 40
 
 
 @dataclass(frozen=True)
@@ -96,15 +96,52 @@ class Landscape:
         scope, posterior = self.scope, self.scope.posterior
         if self.of_density:
             return [x for x in posterior.breaks if self.lower < x < self.upper]
-        found: list[Real] = []
-        for x in posterior.atoms if posterior.is_discrete else filter(scope.mp.isfinite, posterior.breaks):
-            try:
-                there = scope.bind(posterior.variable, x)
-                found += cuts(scope.setting.loss, there, self.estimate, self.lower, self.upper)[1:-1]
-            except NumericError:
-                continue
-        found = sorted([*found, *self.fixed_jumps])
+        places = self._atoms if posterior.is_discrete else filter(scope.mp.isfinite, posterior.breaks)
+        found = sorted([*(kink for x in places for kink in self._kinks_at(x)), *self.fixed_jumps])
         return found[:1] + [b for a, b in pairwise(found) if scope.add([b, -a])]
+
+    def _kinks_at(self, x: Real) -> list[Real]:
+        try:
+            there = self.scope.bind(self.scope.posterior.variable, x)
+            return cuts(self.scope.setting.loss, there, self.estimate, self.lower, self.upper)[1:-1]
+        except NumericError:
+            return []
+
+    @cached_property
+    def _has_many_atoms(self) -> bool:
+        posterior = self.scope.lattice_posterior
+        return posterior is not None and len(posterior.atoms) > _MAX_ATOMS and bool(self._kinks_at(posterior.mode))
+
+    @cached_property
+    def _atoms(self) -> list[Real]:
+        """All the atoms; of very many integers, those around the least expected loss, found by narrowing down."""
+        atoms, mp = self.scope.posterior.atoms, self.scope.mp
+        if not self._has_many_atoms:
+            return atoms
+        tried = [atoms[0], *self.scope.posterior.quantiles((0.02, 0.2, 0.5, 0.8, 0.98)), self.scope.posterior.mode]
+        tried = sorted({*tried, atoms[-1]})
+        while tried[-1] - tried[0] > _MAX_ATOMS / 4:
+            best = tried.index(self._best_of(tried))
+            first, last = tried[max(best - 1, 0)], tried[min(best + 1, len(tried) - 1)]
+            is_far = last - tried[best] > 8 * (tried[best] - first + 1)
+            after = mp.sqrt((last - tried[best]) * (tried[best] - first + 1)) if is_far else (last - tried[best]) / 2
+            tried = sorted({first, mp.nint((first + tried[best]) / 2), tried[best], tried[best] + mp.nint(after), last})
+        own = self._kinks_at(tried[0]) or [0]
+        reach = 3 + min(int(own[-1] - own[0]), 2000)  # a window's ends meet atoms this far away
+        near = (mp.mpf(k) for k in range(int(tried[0]) - reach, int(tried[-1]) + reach + 1))
+        return [x for x in near if self.scope.posterior.log_weight_at(x) > mp.ninf]
+
+    def _best_of(self, atoms: list[Real]) -> Real:
+        """The atom with the least height around the middle of its kinks."""
+
+        def least(x: Real, is_rough: bool) -> Real:
+            own = self._kinks_at(x)
+            middle = (own[0] + own[-1]) / 2 if own else x
+            return min(self.height(middle + shift, is_rough) for shift in ((0, 0.25, 0.5) if len(own) > 1 else (0,)))
+
+        heights = {x: least(x, True) for x in atoms}
+        close = [x for x in atoms if heights[x] - min(heights.values()) <= abs(heights[x]) * 1e-9]
+        return close[0] if len(close) == 1 else min(close, key=lambda x: least(x, False))
 
     @cached_property
     def fixed_jumps(self) -> list[Real]:
@@ -128,18 +165,14 @@ class Landscape:
         return [Place("end", beside)] if here - there > abs(here) * 1e-8 else []
 
     def _region(self) -> list[Real]:
-        """The ends and kinks to search between. Of very many kinks, those around the lowest."""
-        ends = [self.lower, *self.kinks, self.upper]
-        while len(ends) > _MAX_KINKS and self.scope.posterior.is_discrete:
-            stride = len(ends) // 8
-            best = min(range(1, len(ends) - 1, stride), key=lambda i: self._least_near(ends[i:-1]))
-            ends = ends[max(0, best - stride - 3) : best + stride + 9]
+        """The ends and kinks to search between. Of very many kinks, only those whose neighbours are all known."""
+        ends, posterior = [self.lower, *self.kinks, self.upper], self.scope.posterior
+        if self._has_many_atoms:
+            atoms = self._atoms
+            start = self._kinks_at(atoms[0])[-1] if atoms[0] > posterior.atoms[0] else self.lower
+            stop = self._kinks_at(atoms[-1])[0] if atoms[-1] < posterior.atoms[-1] else self.upper
+            ends = [x for x in ends if start <= x <= stop]
         return ends
-
-    def _least_near(self, kinks: list[Real]) -> Real:
-        """The least height at and between the first few kinks: those of one atom, which the others repeat."""
-        kinks = kinks[: 2 + len(self.kinks) // max(1, len(self.scope.posterior.atoms))]
-        return min(self.height(x, is_rough=True) for x in (*kinks, *((a + b) / 2 for a, b in pairwise(kinks))))
 
     def places(self, levels: Sequence[float], reaches: Sequence[float], around: Sequence[Real] = ()) -> list[Place]:
         """Every place that a scan of the slope finds. Turning points are only bracketed so far.

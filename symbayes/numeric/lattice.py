@@ -26,8 +26,6 @@ _MOST_PICTURED = 4000
 
 
 class LatticePosterior(Posterior):
-    is_discrete = has_atoms = True
-
     @cached_property
     def lattice(self) -> Span:
         lower, upper = map(self.scope.value, self._ends)

@@ -32,23 +32,22 @@ class Posterior:
     """A density, point masses, or both. At one of the `points` the weight is a mass."""
 
     def __init__(
-        self, scope: Scope, weight: Expr, variable: Symbol, ends: tuple[Expr, Expr], points: tuple[Expr, ...] = ()
+        self,
+        scope: Scope,
+        weight: Expr,
+        variable: Symbol,
+        ends: tuple[Expr, Expr],
+        is_discrete: bool,
+        points: tuple[Expr, ...] = (),
     ) -> None:
         self.scope, self.mp, self.weight, self.variable = scope, scope.mp, weight, variable
         self._ends, self._points = ends, points
+        self.is_discrete, self.has_atoms = is_discrete, is_discrete or bool(points)
         self.images: dict[tuple[Expr, tuple[float, ...]], list[Real]] = {}
         self.confirmed: set[tuple[Expr, int]] = set()
         self._grids: dict[tuple[Real, Real], tuple[Span, list[Grid]]] = {}
 
     # The support
-
-    @cached_property
-    def has_atoms(self) -> bool:
-        return bool(self._points)
-
-    @cached_property
-    def is_discrete(self) -> bool:
-        return self.has_atoms and not self._pieces
 
     @cached_property
     def _point_masses(self) -> dict[Real, Real]:
@@ -66,7 +65,9 @@ class Posterior:
         """The ranges on which the weight is smooth and positive, each with the logarithm of the weight."""
         lower, upper = map(self.scope.value, self._ends)
         pieces = []
-        for start, end in pairwise(cuts(self.weight, self.scope, self.variable, lower, upper) if lower < upper else ()):
+        for start, end in pairwise(
+            cuts(self.weight, self.scope, self.variable, lower, upper) if lower < upper and not self.is_discrete else ()
+        ):
             span = Span(self.mp, start, end)
             if (log_weight := self._log_weight(span)) != self.mp.ninf:
                 pieces.append((span, as_function(log_weight)))

@@ -12,7 +12,7 @@ import sympy as sp
 from sympy import Expr, Symbol
 
 from ..notation.derivative import derivative
-from ..notation.functions import accumulated, indicator
+from ..notation.functions import accumulated, indicator, substitute
 from ..notation.nodes import (
     HIGHEST_AT_ONE,
     Accumulation,
@@ -38,6 +38,7 @@ from ..notation.nodes import (
     SampleMax,
     SampleProduct,
     SampleSum,
+    SamplingDensity,
     Times,
     Weight,
     branch_of,
@@ -47,6 +48,7 @@ from ..notation.nodes import (
     switch_of,
 )
 from . import special
+from .cancellation import without_cancellation
 from .compiled import as_upper_tail
 from .context import GUARD_DIGITS, Divergent, NotConverged, Real, Undefined, context, sign
 from .integrals import accumulate, accumulation_derivative, difference_quotient
@@ -151,9 +153,8 @@ class Scope:
 
     def has_posterior(self, variable: Symbol, integrand: Expr) -> bool:
         """Whether an integral in this variable runs over the parameter's values."""
-        return self._posterior is not None and (
-            variable == self.setting.parameter or Density(variable) in parts(integrand)
-        )
+        is_own = variable == self.setting.parameter and integrand not in self.setting.integrands_of_the_weight
+        return self._posterior is not None and (is_own or Density(variable) in parts(integrand))
 
     def observations(self, observation: Symbol) -> Iterator[tuple[Scope, int]]:
         """A scope for each distinct observation, with the number of times that it occurs."""
@@ -228,6 +229,8 @@ class Scope:
             return +getattr(mp, _CONSTANTS[expr])
         if self.setting.components and (mean := across_valleys(expr, self)) is not None:
             return mean
+        if (expr.is_Add or isinstance(expr, sp.log)) and (stable := without_cancellation(expr)) is not None:
+            return self.value(stable)
         if expr.is_Add and (tail := as_upper_tail(expr, self.setting.parameter)) is not None:
             return self.value(tail)
         if expr.is_Add or isinstance(expr, Plus | Group):
@@ -259,7 +262,10 @@ class Scope:
     def _spelt_out(self, expr: Expr) -> Expr:
         """An expectation or a value of the distribution function, as the integral or series that it is."""
         if isinstance(expr, MeanGiven):
-            return self.setting.averaged[expr.args[1]].mean(*expr.args[:2])
+            densities = {
+                part: self.setting.definitions[part] for part in parts(expr) if isinstance(part, SamplingDensity)
+            }
+            return self.setting.averaged[expr.args[1]].mean(substitute(expr.args[0], densities), expr.args[1])
         setting = self.setting
         if not isinstance(expr, Expectation | Cdf):
             return expr

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import sympy as sp
 from sympy import Expr, Symbol
 
 from ..notation.functions import accumulated
-from ..notation.nodes import Times
+from ..notation.nodes import Accumulation, Times, parts
 from .lattice import LatticePosterior
 from .posterior import Posterior
 
@@ -37,7 +38,7 @@ class Conditional:
 
     def in_numbers(self, scope: Scope, variable: Symbol) -> Posterior:
         kind = LatticePosterior if self.is_discrete and not self.atoms else Posterior
-        return kind(scope, self.weight, variable, self.support, self.atoms)
+        return kind(scope, self.weight, variable, self.support, self.is_discrete, self.atoms)
 
 
 @dataclass(frozen=True)
@@ -57,3 +58,13 @@ class Setting:
     atoms: tuple[Expr, ...] = ()  # values of the parameter at which the weight is a mass
     averaged: Mapping[Symbol, Conditional] = field(default_factory=dict)  # the outermost first
     components: tuple[tuple[Expr, Conditional], ...] = ()  # of a mixture of densities whose weights are exact
+
+    @cached_property
+    def integrands_of_the_weight(self) -> frozenset[Expr]:
+        """Integrals over these are needed to know the posterior, so they cannot use its nodes."""
+        reached, waiting = set(), [self.weight] * (self.weight is not None)
+        while waiting:
+            fresh = set(parts(waiting.pop())) - reached
+            reached |= fresh
+            waiting += [self.definitions[part] for part in fresh if part in self.definitions]
+        return frozenset(part.args[0] for part in reached if isinstance(part, Accumulation))

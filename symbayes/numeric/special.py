@@ -63,6 +63,8 @@ def _incomplete_beta(mp: Any, a: Real, b: Real, lower: Real, upper: Real) -> Rea
 
 
 _OWN: dict[str, Callable[..., Real]] = {
+    "expm1": lambda mp, z: exp(mp, z) - 1 if mp.mag(z) > -8 else mp.expm1(z),
+    "log1p": lambda mp, z: log(mp, 1 + z) if mp.mag(z) > -8 else mp.log1p(z),
     "ceiling": lambda mp, z: mp.ceil(z),
     "normal_cdf": lambda mp, z: mp.ncdf(z),
     "normal_quantile": _normal_quantile,
@@ -73,7 +75,25 @@ _OWN: dict[str, Callable[..., Real]] = {
 }
 
 
+def _far_out(mp: Any, name: str, *operands: Real) -> Real:
+    """At an argument so large that even the result's exponent could fill the memory."""
+    *fixed, z = operands
+    if name in ("lowergamma", "uppergamma", "besselk") and mp.mag(z) > 2 * mp.mag(fixed[0]) and z > 0:
+        return mp.gamma(fixed[0]) if name == "lowergamma" else mp.zero
+    if name in ("log1p", "asinh", "acosh", "atan", "digamma", "polygamma") and z > 0:
+        return _OWN[name](mp, *operands) if name in _OWN else getattr(mp, name)(z)
+    if name in ("gamma", "factorial", "beta", "binomial") and all(mp.mag(x) < 10**5 for x in operands):
+        return getattr(mp, name)(*operands)
+    limits = {"erf": (-1, 1), "tanh": (-1, 1), "erfc": (2, 0), "normal_cdf": (0, 1), "expm1": (-1, mp.inf)}
+    limits |= {"cosh": (mp.inf, mp.inf), "sinh": (mp.ninf, mp.inf), "atan": (-mp.pi / 2, mp.pi / 2)}
+    if name in limits or (name in ("gamma", "factorial") and z > 0):
+        return mp.mpf(limits.get(name, (0, mp.inf))[z > 0])
+    raise Undefined(f"{name} has no value so far out")
+
+
 def _special(mp: Any, name: str, *operands: Real) -> Real:
+    if any(mp.isfinite(x) and mp.mag(x) > _LARGEST_EXPONENT_BITS for x in operands):
+        return _far_out(mp, name, *operands)
     try:
         value = _OWN[name](mp, *operands) if name in _OWN else getattr(mp, name)(*operands)
     except NoConvergence as error:

@@ -47,9 +47,10 @@ def parse_law(source: Source, vocabulary: Vocabulary, is_likelihood: bool) -> De
     if is_likelihood:
         vocabulary.observation = variable
         parser.skip_index()
-    given = vocabulary.symbol(parser.name("a name").text) if parser.accept("|") else None
-    while given and parser.accept(",", "^"):  # x | mu, sigma^2
-        parser.advance()
+    given = None
+    while parser.accept("," if given else "|"):  # x | mu, sigma^2
+        name = parser.name("a name").text
+        given = vocabulary.symbol(f"{name}^{parser.advance().text}" if parser.accept("^") else name)
     parser.expect("~", f", as in {example}")
     parser.accept("iid")
     if parser.next.text.lower() == "any" and is_likelihood:

@@ -196,7 +196,7 @@ class DisplayPrinter(Printer):
         known = ", ".join([*map(self, given), *map(self.letter_alone, data)])
         return self.upright("E") + self.fenced("[", f"{self.compact(inner)} {self.signs['mid']} {known}", "]")
 
-    def information(self, point: Expr) -> str:
+    def information(self, point: Expr, *parameters: Expr) -> str:
         return self.applied(self.letter(self.letters.information), point)
 
     def joint_density(self, *variables: Symbol) -> str:
@@ -353,7 +353,8 @@ class DisplayPrinter(Printer):
         if isinstance(statement, Distributed):
             law = statement.law
             if law.atoms and law.is_discrete:
-                return self.word(" and ").join(f"{self.density(each.lower)} = {self(p)}" for p, each in law.components)
+                masses = [f"{self.density(each.lower)} = {self(p)}" for p, each in law.components]
+                return self.word(" and " if len(masses) == 2 else ", ").join(masses)
             if not (law.family or law.components):
                 return f"{self.density(law.variable)} = {self(law.density)}"
             if step.at_data:

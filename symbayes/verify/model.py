@@ -34,8 +34,11 @@ def _densities(problem: Problem) -> dict[Expr, Expr]:
     meanings = {problem.density_of(law): law.density for law in problem.laws}
     meanings[JointDensity(*(law.variable for law in problem.priors))] = _joint(problem)
     for theta in (law.variable for law in problem.priors if law.is_jeffreys and problem.likelihood):
-        score = Derivative(sp.log(problem.density_of(problem.laws[-1])), theta, 1)
-        meanings[Information(theta)] = sampling_law(problem).mean(score**2, problem.observation)
+        score, (x, *given) = (
+            Derivative(sp.log(problem.laws[-1].density), theta, 1),
+            problem.density_of(problem.laws[-1]).args,
+        )
+        meanings[Information(theta, *given)] = sampling_law(problem).mean(score**2, x)
     return meanings
 
 

@@ -29,7 +29,7 @@ from ..notation.nodes import (
     contains,
     free,
 )
-from ..numeric.context import NumericError, Real, decimal
+from ..numeric.context import NumericError, Real, Undefined, decimal
 from ..numeric.scope import Scope
 from ..numeric.setting import Setting
 from ..proof.statements import Statement
@@ -296,5 +296,7 @@ def _within(rng: random.Random, scope: Scope, law: Law) -> Fraction:
         return Fraction(rng.randint(first, first + 6 if upper is None else min(int(upper), first + 12)))
     step = _proposal(rng, False, lower is None and (upper is not None or rng.random() < 0.4))
     if lower is not None and upper is not None:
+        if lower >= upper:
+            raise Undefined("the range is empty")
         return lower + (upper - lower) * Fraction(rng.choice((rng.randrange(53, 950, 10),) * 4 + (13, 983)), 1000)
     return (lower if lower is not None else upper or 0) + step
