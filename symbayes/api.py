@@ -5,22 +5,24 @@ from __future__ import annotations
 import json
 import re
 from base64 import b64encode
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .engine.derive import Unfinished
 from .engine.derive import derive as derive_proof
 from .engine.search import own_candidates
 from .model.problem import figure_named
-from .numeric.clock import time_limit
-from .proof.record import Candidate, Estimate, Outcome, Proof, overall
+from .numeric.clock import OutOfTime, time_limit
+from .proof.record import Candidate, Estimate, Outcome, Proof
 from .read.files import ProblemFile
-from .read.problem import read_problem
+from .read.problem import read_problem, read_seconds
 from .read.values import read_table
 from .refusal import Refusal
 from .render.captions import default_figure
+from .render.claims import claim_blocks
 from .render.files import write_pdf, write_whole
 from .render.latex import latex_document
 from .render.markdown import markdown_document
@@ -29,6 +31,7 @@ from .render.report import report
 from .render.summary import Verdicts
 from .render.terminal import terminal_text
 from .verify.checker import check as check_proof
+from .verify.claims import judge_claims
 from .verify.inputs import with_valid_laws
 
 if TYPE_CHECKING:
@@ -50,7 +53,7 @@ def derive(file: str | PathLike[str] | None = None, /, **keys: Any) -> Derivatio
     stored = ProblemFile.load(Path(file))
     keys = {key: value for key, value in keys.items() if value is not None}
     try:
-        for key in {"values", "let"} & set(keys) & set(stored.keys):
+        for key in {"values", "let", "claims"} & set(keys) & set(stored.keys):
             keys[key] = read_table(key, stored.keys[key]) | read_table(key, keys[key])
         return _derive(stored.keys | keys, Path() if "data" in keys else stored.path.parent)
     except Refusal as refusal:
@@ -58,10 +61,16 @@ def derive(file: str | PathLike[str] | None = None, /, **keys: Any) -> Derivatio
 
 
 def _derive(keys: dict[str, Any], folder: Path) -> Derivation:
-    problem = read_problem(keys, folder)
-    with time_limit(problem.seconds):
-        proof = derive_proof(with_valid_laws(problem))
-    return Derivation(proof, None if keys.get("check") is False else check_proof(proof))
+    try:
+        with time_limit(read_seconds(keys)):
+            proof = derive_proof(with_valid_laws(read_problem(keys, folder)))
+    except (Unfinished, OutOfTime) as error:
+        refusal = Refusal("unsolved", f"{error}.")
+        refusal.steps_so_far = terminal_text(error.proof, None) if isinstance(error, Unfinished) else ""
+        raise refusal from None
+    verdicts = None if keys.get("check") is False else check_proof(proof)
+    proof = replace(proof, judgements=judge_claims(proof, verdicts))
+    return Derivation(replace(proof, result=(*proof.result, *claim_blocks(proof))), verdicts)
 
 
 @dataclass(frozen=True)
@@ -127,9 +136,14 @@ class Derivation:
     def steps(self) -> list[CheckedStep]:
         return [CheckedStep(**entry) for entry in self.to_dict()["steps"]]
 
+    @cached_property
+    def claims(self) -> dict[str, dict[str, Any]]:
+        """The judgement of each claim, as the JSON report has it."""
+        return dict(self.to_dict()["claims"])
+
     @property
     def verdict(self) -> Outcome:
-        return "unchecked" if self._verdicts is None else overall(list(self._verdicts.values()))
+        return self._proof.verdict(self._verdicts)
 
     @property
     def is_checked(self) -> bool:

@@ -22,6 +22,7 @@ class Refusal(Exception):
         self.reason = reason
         self.message = message
         self.key = key  # the problem's key that is at fault, where one is
+        self.steps_so_far = ""  # as text, where the time ran out
 
     def __str__(self) -> str:
         return f"{self.key}: {self.message}" if self.key else self.message

@@ -67,7 +67,7 @@ def _at_atom(work: Work, sample: Sample | None, from_data: Kernel, atom: Expr) -
 
 
 def reweighted(work: Work, updated: list[_Updated]) -> Measure:
-    theta, writer, is_table = work.theta, work.writer, all(each.law.atoms for each in updated)
+    writer, is_table = work.writer, all(each.law.atoms for each in updated)
     stem = next(s for s in "ZCKW" if not any(known.name.startswith(s) for known in work.taken))
     writer.say(
         "Multiplying by the prior probabilities gives the weights"

@@ -29,6 +29,14 @@ class _Unsettled(Exception):
     """The argument in symbols stopped short, and an assumption about the loss's constants may carry it through."""
 
 
+class Unfinished(Exception):
+    """The time ran out. `proof` holds the steps so far."""
+
+    def __init__(self, message: str, proof: Proof) -> None:
+        super().__init__(message)
+        self.proof = proof
+
+
 def derive(problem: Problem) -> Proof:
     try:
         try:
@@ -37,7 +45,7 @@ def derive(problem: Problem) -> Proof:
             return _derive_with_fallback(replace(problem, guard_digits=problem.digits + 12))
     except Divergent as error:
         raise Refusal("infinite-loss", f"the expected loss is not finite: {error}.") from None
-    except (NumericError, OutOfTime) as error:
+    except NumericError as error:
         raise Refusal("unsolved", f"the estimate could not be computed to {problem.digits} digits: {error}.") from None
 
 
@@ -70,7 +78,19 @@ def _derive_assuming_least(problem: Problem) -> Proof:
 
 def _derive(problem: Problem, must_settle: bool = False) -> Proof:
     check_inputs(problem)
-    work, result = Work(within_the_loss_domain(with_jeffreys_ranges(problem))), Writer()
+    work = Work(within_the_loss_domain(with_jeffreys_ranges(problem)))
+    try:
+        return _write(work, must_settle)
+    except OutOfTime as error:
+        body, letters = tuple(work.writer.blocks), letters_for(work)
+        so_far = Proof(
+            work.posed, letters, title_for(work), body, (), work.definitions, {}, (), problem.prior, None, {}
+        )
+        raise Unfinished(f"{error}; fewer `digits` take less time", so_far) from None
+
+
+def _write(work: Work, must_settle: bool) -> Proof:
+    problem, result = work.problem, Writer()
     state_problem(work)
     make_explicit(work)
     posterior, averages = derive_posterior(work)
@@ -102,6 +122,7 @@ def _derive(problem: Problem, must_settle: bool = False) -> Proof:
         numbers=numbers.replacements,
         setting=numbers.setting if numbers.is_complete else None,
         averaged=work.averaged,
+        general_posterior=posterior.law,
     )
 
 

@@ -58,7 +58,7 @@ def _match(family: Family, kernel: Kernel, lower: Expr, upper: Expr, facts: Fact
     terms = {substitute(t, {_VARIABLE: kernel.variable}): c for t, c in _pattern_kernel(family).terms.items()}
     unknowns: set[Symbol] = {value for _, value in law.arguments}
     if len(terms) == len(kernel.powers) == 1 and (
-        same := _same_quadratic(*terms, *kernel.powers, kernel.variable, facts)
+        same := _same_quadratic(next(iter(terms)), next(iter(kernel.powers)), kernel.variable, facts)
     ):
         equations, terms = equations + same, {sp.log(*kernel.powers): next(iter(terms.values()))}
     if set(kernel.terms) - set(terms) or any(free(statistic) & unknowns for statistic in terms):

@@ -135,7 +135,7 @@ def conclude(task: Task, outcome: Outcome, numbers: Numbers, writer: Writer) -> 
     if not numbers.is_complete and not numbers.is_empty:
         _state_partly(task, numbers, particular, general, writer)
     pairs = [tuple((case.value, case.conditions) for case in cases) for cases in (general, particular)]
-    return Estimate(pairs[0], pairs[1], outcome.equation, floats, candidates)
+    return Estimate(pairs[0], pairs[1], outcome.equation, (task.lower, task.upper), floats, candidates)
 
 
 def _without_settled_conditions(outcome: Outcome, numbers: Numbers) -> Outcome:

@@ -15,8 +15,6 @@ from ..proof.statements import Relation, Turns
 from ..refusal import Refusal
 from .numbers import Numbers
 
-_LEVELS = (0.0005, 0.01, 0.05, 0.12, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.88, 0.95, 0.99, 0.9995)
-_REACHES = (1.5, 3, 10, 100, 1e4, 1e9)
 _KINDS = {"minimum": "local minimum", "maximum": "local maximum", "kink": "kink or jump", "flat": "flat stretch"}
 _MOST_SHOWN = 8
 
@@ -32,7 +30,7 @@ def search(numbers: Numbers, lower: Expr, upper: Expr) -> Found:
     scope = numbers.scope
     with scope.working():
         landscape = Landscape(scope, scope.value(lower), scope.value(upper), numbers.problem.loss.vanishing is not None)
-        places = [landscape.located(place) for place in landscape.places(_LEVELS, _REACHES)]
+        places = [landscape.located(place) for place in landscape.everywhere()]
         if not places:
             raise Divergent("the expected loss has no finite slope anywhere")
         best = landscape.lowest(places)

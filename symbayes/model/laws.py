@@ -47,6 +47,9 @@ class Parameter:
     spellings: Mapping[str, Callable[[Expr], Expr]] = field(default_factory=dict)
     must_be_named: bool = False  # books disagree on what an unnamed value means
 
+    def as_first(self, spelling: str, value: Expr) -> Expr:
+        return value if spelling == self.name else self.spellings[spelling](value)
+
 
 @dataclass(frozen=True, eq=False)
 class Family:
@@ -65,7 +68,7 @@ class Family:
             spelling = next(name for name in (parameter.name, *parameter.spellings) if name in arguments)
             value = arguments[spelling]
             shown.append((spelling, value))
-            values.append(value if spelling == parameter.name else parameter.spellings[spelling](value))
+            values.append(parameter.as_first(spelling, value))
             constraints += parameter.allowed(value)
         lower, upper = self.support(*values)
         if not (self.is_discrete or is_infinite(lower) or is_infinite(upper)):

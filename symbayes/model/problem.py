@@ -21,6 +21,7 @@ from ..notation.nodes import (
     parts,
 )
 from ..refusal import Refusal
+from .claims import Claim
 from .data import Data
 from .laws import Law
 from .losses import Loss
@@ -57,6 +58,7 @@ class Problem:
     is_own_proof: bool = False  # only the setting of a proof that the user writes
     others: frozenset[Symbol] = frozenset()  # the constants of such a proof
     figures: tuple[str, ...] = ()
+    claims: tuple[Claim, ...] = ()
     hierarchy: tuple[Law, ...] = ()  # the priors, if there are several: each after those that it depends on
 
     @property

@@ -331,6 +331,12 @@ def case_rows(expr: Expr) -> list[tuple[Expr, Expr | None]]:
     return [(expr.args[1], expr.args[0]), *case_rows(expr.args[2])]
 
 
+def last_place(printed: str) -> Expr:
+    """The value of a 1 in a decimal's last digit."""
+    mantissa, _, exponent = printed.lower().partition("e")
+    return sp.Integer(10) ** (int(exponent or 0) - len(mantissa.partition(".")[2]))
+
+
 def is_infinite(expr: Expr) -> bool:
     return expr is INFINITY or expr is sp.S.NegativeInfinity
 

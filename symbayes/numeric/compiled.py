@@ -11,6 +11,7 @@ from sympy import Expr, Symbol
 
 from ..notation.derivative import derivative
 from ..notation.nodes import (
+    Accumulation,
     Cases,
     Cdf,
     Compare,
@@ -18,6 +19,7 @@ from ..notation.nodes import (
     Derivative,
     Expectation,
     Group,
+    MeanGiven,
     Node,
     Plus,
     SampleProduct,
@@ -108,7 +110,22 @@ def compile_expr(expr: Expr, scope: Scope, site: Site) -> Compiled:
             only = operands[0]
             return lambda point: apply(only(point))
         return lambda point: apply(*[operand(point) for operand in operands])
-    return lambda point: scope.bind(site.variable, point.x).value(expr)
+    return _node_by_node(expr, scope, site.variable)
+
+
+def _node_by_node(expr: Expr, scope: Scope, variable: Symbol) -> Integrand:
+    """An inner integral that only the variable can change is kept on each node."""
+    is_kept = isinstance(expr, Accumulation | MeanGiven) and not free(expr) & scope.bound - {variable}
+    scope = scope.precise if is_kept else scope
+
+    def value(point: Abscissa) -> Real:
+        if not is_kept or (known := point.memo.get(expr)) is None:
+            known = scope.bind(variable, point.x, remember=False).value(expr)
+            if is_kept:
+                point.memo[expr] = known
+        return known
+
+    return value
 
 
 @sp.cacheit

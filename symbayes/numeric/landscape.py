@@ -20,6 +20,8 @@ from .scope import Scope
 from .search import likely_values, precise_root, rough_root, sampled, scan_points, sign_changes
 
 _MAX_ATOMS = 40
+_LEVELS = (0.0005, 0.01, 0.05, 0.12, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.88, 0.95, 0.99, 0.9995)
+_REACHES = (1.5, 3, 10, 100, 1e4, 1e9)
 
 
 @dataclass(frozen=True)
@@ -173,6 +175,10 @@ class Landscape:
             stop = self._kinks_at(atoms[-1])[0] if atoms[-1] < posterior.atoms[-1] else self.upper
             ends = [x for x in ends if start <= x <= stop]
         return ends
+
+    def everywhere(self) -> list[Place]:
+        """The places that a thorough scan finds."""
+        return self.places(_LEVELS, _REACHES)
 
     def places(self, levels: Sequence[float], reaches: Sequence[float], around: Sequence[Real] = ()) -> list[Place]:
         """Every place that a scan of the slope finds. Turning points are only bracketed so far.

@@ -139,6 +139,11 @@ class Scope:
         return self._children["rough"]
 
     @property
+    def precise(self) -> Scope:
+        """The nearest scope around this one that takes integrals to all digits."""
+        return self._parent.precise if self._parent and self.digits < self.precise_digits else self
+
+    @property
     def posterior(self) -> Posterior:
         if self._posterior is None:
             raise Undefined("there is no posterior here")

@@ -62,7 +62,8 @@ class Setting:
     @cached_property
     def integrands_of_the_weight(self) -> frozenset[Expr]:
         """Integrals over these are needed to know the posterior, so they cannot use its nodes."""
-        reached, waiting = set(), [self.weight] * (self.weight is not None)
+        reached: set[Expr] = set()
+        waiting = [self.weight] * (self.weight is not None)
         while waiting:
             fresh = set(parts(waiting.pop())) - reached
             reached |= fresh

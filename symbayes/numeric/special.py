@@ -46,9 +46,21 @@ def _normal_quantile(mp: Any, level: Real) -> Real:
 
 
 def _lower_gamma(mp: Any, a: Real, z: Real) -> Real:
-    if z > a:
+    if _is_far_in_the_tail(mp, a, z):
         return mp.gamma(a) - mp.gammainc(a, z)
     return power(mp, z, a) * mp.exp(-z) / a * mp.hyp1f1(1, a + 1, z, maxterms=_MAX_TERMS)  # positive terms
+
+
+def _is_far_in_the_tail(mp: Any, a: Real, z: Real) -> bool:
+    """Then the asymptotic series has all the digits."""
+    return bool(z > a and (z - a) - a * mp.ln(z / a) > mp.prec) if a > 0 else True
+
+
+def _upper_gamma(mp: Any, a: Real, z: Real) -> Real:
+    if z <= 0 or a < 0.01 or _is_far_in_the_tail(mp, a, z):
+        return mp.gammainc(a, z)
+    with mp.extraprec(30 + int(1.5 * ((z - a) - a * mp.ln(z / a)) if z > a else 0)):  # the bits that cancel
+        return mp.gamma(a) - power(mp, z, a) * mp.exp(-z) / a * mp.hyp1f1(1, a + 1, z, maxterms=_MAX_TERMS)
 
 
 def _incomplete_beta(mp: Any, a: Real, b: Real, lower: Real, upper: Real) -> Real:
@@ -70,7 +82,7 @@ _OWN: dict[str, Callable[..., Real]] = {
     "normal_quantile": _normal_quantile,
     "polygamma": lambda mp, order, z: mp.psi(int(order), z),
     "lowergamma": _lower_gamma,
-    "uppergamma": lambda mp, a, z: mp.gammainc(a, z),
+    "uppergamma": _upper_gamma,
     "betainc": _incomplete_beta,
 }
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from sympy import Expr, Symbol
 
+from ..model.claims import Claim
 from ..model.laws import Law
 from ..model.problem import Problem
 from ..notation.functions import substitute
@@ -97,8 +98,46 @@ class Estimate:
     general: tuple[tuple[Expr, tuple[Expr, ...]], ...]
     particular: tuple[tuple[Expr, tuple[Expr, ...]], ...]
     equation: Expr | None
+    range: tuple[Expr, Expr]  # of the estimates that were compared
     numbers: Expr | None = None  # the minimisers as Floats, when everything has a value
     candidates: tuple[Candidate, ...] = ()
+
+
+Outcome = Literal["verified", "refuted", "unchecked", "given", "cited"]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Outcome
+    digits: int | None = None
+    points: int = 0
+    note: str = ""  # why it is unchecked, or how it fails
+    counterexample: Mapping[str, str] = field(default_factory=dict)
+
+
+def overall(verdicts: list[Verdict]) -> Outcome:
+    outcomes = {verdict.outcome for verdict in verdicts}
+    if "refuted" in outcomes:
+        return "refuted"
+    return "unchecked" if "unchecked" in outcomes or "verified" not in outcomes else "verified"
+
+
+@dataclass(frozen=True)
+class Judgement:
+    claim: Claim
+    verdict: Verdict
+    slip: Text = ()  # what small mistake would explain a refuted claim
+
+
+@dataclass(frozen=True)
+class Result:
+    """A result other than the posterior and the estimator."""
+
+    meaning: Expr  # what it is by definition
+    general: Expr
+    particular: Expr  # with the problem's numbers put in
+    conditions: tuple[Expr, ...] = ()
+    number: Expr | None = None
 
 
 @dataclass(frozen=True)
@@ -117,6 +156,13 @@ class Proof:
     setting: Setting | None = None  # for computing with the posterior, where everything has a value
 
     averaged: Mapping[Symbol, Conditional] = field(default_factory=dict)  # the parameters that were integrated out
+    general_posterior: Law | None = None  # before the numbers were put in
+    results: Mapping[str, Result] = field(default_factory=dict)
+    judgements: tuple[Judgement, ...] = ()
+
+    def verdict(self, verdicts: Mapping[Step, Verdict] | None) -> Outcome:
+        """Of the steps and the claims together."""
+        return "unchecked" if verdicts is None else overall([*verdicts.values(), *(j.verdict for j in self.judgements)])
 
     def spelt_out(self, expr: Expr) -> Expr:
         return spelt_out(expr, self.definitions, self.statistics)
@@ -151,22 +197,3 @@ def steps_in(block: Block) -> Iterator[Step]:
         yield from (step for candidate in block.candidates for step in candidate.steps)
     elif isinstance(block, Prose):
         yield from (part for part in block.text if isinstance(part, Step))
-
-
-Outcome = Literal["verified", "refuted", "unchecked", "given", "cited"]
-
-
-@dataclass(frozen=True)
-class Verdict:
-    outcome: Outcome
-    digits: int | None = None
-    points: int = 0
-    note: str = ""  # why it is unchecked, or how it fails
-    counterexample: Mapping[str, str] = field(default_factory=dict)
-
-
-def overall(verdicts: list[Verdict]) -> Outcome:
-    outcomes = {verdict.outcome for verdict in verdicts}
-    if "refuted" in outcomes:
-        return "refuted"
-    return "unchecked" if "unchecked" in outcomes or "verified" not in outcomes else "verified"

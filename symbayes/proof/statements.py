@@ -50,6 +50,13 @@ class Distributed:
 
 
 @dataclass(frozen=True)
+class Proportional:
+    """The posterior is a multiple of this law's formula, and has its support where that is stated."""
+
+    law: Law
+
+
+@dataclass(frozen=True)
 class Marginal:
     """With one more parameter integrated out, the posterior of these is proportional to `weight` on `support`."""
 
@@ -78,6 +85,15 @@ class Minimises:
 
 
 @dataclass(frozen=True)
+class Attains:
+    """No estimate between the bounds is better than `value`. Others may be as good."""
+
+    value: Expr
+    lower: Expr
+    upper: Expr
+
+
+@dataclass(frozen=True)
 class Turns:
     """The expected loss has a local minimum, or a local maximum, at this estimate."""
 
@@ -85,4 +101,6 @@ class Turns:
     is_minimum: bool
 
 
-Statement = Relation | Equivalent | Given | Distributed | Marginal | Averaged | Minimises | Turns
+Statement = (
+    Relation | Equivalent | Given | Distributed | Proportional | Attains | Marginal | Averaged | Minimises | Turns
+)

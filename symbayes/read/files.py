@@ -38,7 +38,9 @@ class ProblemFile:
         pattern = re.compile(rf"""\s*\[?["']?{re.escape(refusal.key or "")}["']?\s*[=\].]""")
         line = next((n for n, text in enumerate(self.text.split("\n"), 1) if pattern.match(text)), None)
         place = f"{self.path}:{line}" if refusal.key and line else str(self.path)
-        return Refusal(refusal.reason, f"{place}: {refusal}")
+        located = Refusal(refusal.reason, f"{place}: {refusal}")
+        located.steps_so_far = refusal.steps_so_far
+        return located
 
 
 def _explained(path: Path, text: str, message: str) -> str:

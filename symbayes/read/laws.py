@@ -62,6 +62,19 @@ def parse_law(source: Source, vocabulary: Vocabulary, is_likelihood: bool) -> De
     return Declared(law, given)
 
 
+def starts_with_a_law(source: Source, vocabulary: Vocabulary) -> bool:
+    """Whether the text names a distribution, perhaps after a weight. `gamma(` in lower case is the function."""
+    tokens = Parser(source, vocabulary)
+    names = (tokens.peek(k) for k in range(len(source.text)) if tokens.peek(k + 1).text == "(")
+    return any(name.text[:1].isupper() and len(name.text) > 1 and _family_named(name.text) for name in names) or (
+        tokens.peek(1).text == "("
+        and bool(_family_named(tokens.next.text))
+        and not vocabulary.knows(tokens.next.text)
+        and "," in source.text
+        and tokens.next.text != "exp"
+    )
+
+
 def _family_named(spelt: str) -> str | None:
     names = {name.lower().replace("_", ""): name for name in (*FAMILIES, *_OTHER_LAWS)}
     return (_SHORT_NAMES | names).get(spelt.lower().replace("_", ""))

@@ -12,6 +12,7 @@ from ..model.problem import Problem, figure_named, fresh_symbol
 from ..notation.language import written
 from ..notation.nodes import ONE, free
 from ..refusal import Refusal
+from .claims import read_claims
 from .data import as_table, read_data
 from .formula import Vocabulary, parse_conditions, parse_formula, suggestion
 from .losses import parse_loss
@@ -20,9 +21,9 @@ from .values import as_list, read_number, read_table, source_of, split_items
 
 KEYS = (
     *("prior", "likelihood", "loss", "estimand", "n", "data", "columns", "values", "assume", "let"),
-    *("find", "rule", "title", "digits", "check", "seconds", "figures"),
+    *("find", "claims", "rule", "title", "digits", "check", "seconds", "figures"),
 )
-_NOT_SUPPORTED = ("risk_loss", "estimator", "sampling", "claims")
+_NOT_SUPPORTED = ("risk_loss", "estimator", "sampling")
 _RESULTS = ("posterior", "estimator")
 _RESULTS_NOT_SUPPORTED = (
     *("predictive", "posterior_risk", "bias", "risk", "bayes_risk", "minimax", "limit"),
@@ -78,6 +79,10 @@ def read_problem(keys: Mapping[str, Any], folder: Path) -> Problem:
         values.pop(n, None)
     if vocabulary.has_euler and vocabulary.knows("e"):
         raise Refusal("bad-input", "e is used both as a symbol and in e^(...). Write exp(...), or rename the symbol.")
+    claimed = read_table("claims", keys.get("claims", {}))
+    wanted = _find([*as_list(keys.get("find", _RESULTS)), *claimed])
+    open_to_claims = used | ({observation} if size == 1 and observation else set())
+    claims = read_claims(claimed, vocabulary, prior, open_to_claims)
     symbols = tuple(vocabulary.symbols.values())
     return Problem(
         prior=prior,
@@ -94,11 +99,12 @@ def read_problem(keys: Mapping[str, Any], folder: Path) -> Problem:
         values=values,
         assumptions=assumptions,
         names=names,
-        wants_estimator="estimator" in _find(keys),
+        wants_estimator="estimator" in wanted,
+        claims=claims,
         title=source_of("title", keys.get("title", "")).text.strip() or None,
         digits=read_digits(keys.get("digits", 50)),
         order=tuple(sorted(symbols, key=lambda symbol: symbol == n)),
-        seconds=float(read_number("seconds", keys.get("seconds", 60), Vocabulary())),
+        seconds=read_seconds(keys),
         figures=_figures(keys),
         prefers_decimals=vocabulary.has_decimals,
     )
@@ -213,8 +219,8 @@ def _values(table: Mapping[str, Any], vocabulary: Vocabulary, used: frozenset[Sy
     return values
 
 
-def _find(keys: Mapping[str, Any]) -> list[str]:
-    names = [name for item in as_list(keys.get("find", _RESULTS)) for name in split_items(source_of("find", item).text)]
+def _find(items: list[Any]) -> list[str]:
+    names = [name for item in items for name in split_items(source_of("find", item).text)]
     for name in names:
         if name.partition("(")[0] in _RESULTS_NOT_SUPPORTED:
             raise Refusal("unsolved", f"{name} is not supported; the results are posterior and estimator.", "find")
@@ -226,6 +232,13 @@ def _find(keys: Mapping[str, Any]) -> list[str]:
 def _figures(keys: Mapping[str, Any]) -> tuple[str, ...]:
     names = [name for item in as_list(keys.get("figures", [])) for name in split_items(source_of("figures", item).text)]
     return tuple(dict.fromkeys(figure_named(name, "figures") for name in names))
+
+
+def read_seconds(keys: Mapping[str, Any]) -> float:
+    seconds = read_number("seconds", 60 if keys.get("seconds") is None else keys["seconds"], Vocabulary())
+    if not seconds.is_positive:
+        raise Refusal("bad-input", "give a positive number.", "seconds")
+    return float(seconds)
 
 
 def read_digits(value: Any) -> int:

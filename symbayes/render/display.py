@@ -33,7 +33,18 @@ from ..notation.nodes import (
 )
 from ..notation.printer import ATOM, POWER, PRODUCT, Printer
 from ..proof.record import Conclusion, Observations, Step, Text
-from ..proof.statements import Averaged, Distributed, Equivalent, Given, Marginal, Minimises, Relation, Turns
+from ..proof.statements import (
+    Attains,
+    Averaged,
+    Distributed,
+    Equivalent,
+    Given,
+    Marginal,
+    Minimises,
+    Proportional,
+    Relation,
+    Turns,
+)
 
 _LETTERED = {"gamma": "Gamma", "beta": "B", "digamma": "psi", "normal_cdf": "Phi", "zeta": "zeta"}
 _LETTERED |= {"lowergamma": "gamma", "uppergamma": "Gamma"}
@@ -335,6 +346,7 @@ class DisplayPrinter(Printer):
 
     def statement(self, step: Step) -> str:
         statement = step.statement
+        assert not isinstance(statement, Proportional | Attains)  # claims are worded apart
         if isinstance(statement, Minimises):
             if isinstance(statement.value, Root):
                 return self(statement.value.args[0])

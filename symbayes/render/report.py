@@ -10,7 +10,8 @@ from sympy import Expr
 from ..notation.functions import substitute
 from ..notation.language import LanguagePrinter
 from ..notation.nodes import Accumulation, Cdf, Expectation, Interval, Root, Ties, contains
-from ..proof.record import Estimate, Proof, Step, Verdict, overall, spelt_out
+from ..proof.record import Estimate, Proof, Step, Verdict, spelt_out
+from .claims import claim_entry
 from .latex_math import LatexPrinter
 from .summary import Verdicts
 from .unicode_math import UnicodePrinter
@@ -114,7 +115,7 @@ def report(proof: Proof, verdicts: Verdicts | None) -> dict[str, Any]:
         "conditions": [writer.written(spelt_out(proof.spelt_out(c), proof.statistics, ())) for c in conditions],
         "results": ({"posterior": writer.posterior()} if proof.result else {})
         | ({"estimator": writer.estimator(estimate)} if estimate else {}),
-        "claims": {},
+        "claims": {each.claim.result: claim_entry(proof, each) for each in proof.judgements},
         "steps": [writer.step(step, verdicts and verdicts[step]) for step in proof.steps],  # type: ignore[arg-type]
-        "verdict": "unchecked" if verdicts is None else overall(list(verdicts.values())),
+        "verdict": proof.verdict(verdicts),
     }

@@ -41,6 +41,8 @@ def check_summary(proof: Proof, verdicts: Verdicts | None) -> Text:
             " each" * (min(len(points), max(points)) > 1),
         )
         summary = (f"A numerical check verified {steps} to {proof.problem.digits} digits, at {where}{each}.",)
+    for fault in (j for j in proof.judgements if j.verdict.outcome != "verified"):
+        summary = text("{} The claimed {} is {}.", summary, fault.claim.result.replace("_", " "), fault.verdict.outcome)
     for step, verdict in faults.items():
         at = ", ".join(f"{name} = {_rounded(value)}" for name, value in verdict.counterexample.items())
         summary = text(

@@ -15,7 +15,6 @@ from ..proof.record import (
     Prose,
     Step,
     Text,
-    overall,
 )
 from ..proof.writer import with_ranges
 from .report import digits_of
@@ -157,5 +156,5 @@ def terminal_text(proof: Proof, verdicts: Verdicts | None, columns: int = 100, h
 def _verdict_line(terminal: _Terminal) -> str:
     if terminal.verdicts is None:
         return ""
-    outcome = overall(list(terminal.verdicts.values()))
+    outcome = terminal.proof.verdict(terminal.verdicts)
     return f"Verdict: {terminal.styled(outcome, _MARKS[outcome][1])}. "

@@ -8,15 +8,26 @@ from sympy import Expr
 
 from ..notation.functions import ungroup
 from ..notation.nodes import Compare, Expectation, Risk, free
-from ..numeric.clock import OutOfTime, time_limit
+from ..numeric.clock import OutOfTime, check_time, time_limit
 from ..numeric.context import NumericError, decimal
 from ..progress import with_progress
 from ..proof.record import Chain, Proof, Step, Verdict, steps_in
-from ..proof.statements import Averaged, Distributed, Equivalent, Given, Marginal, Minimises, Relation, Turns
+from ..proof.statements import (
+    Attains,
+    Averaged,
+    Distributed,
+    Equivalent,
+    Given,
+    Marginal,
+    Minimises,
+    Proportional,
+    Relation,
+    Turns,
+)
 from .hunt import needs_hunting, suspects
 from .marginals import check_averaged, check_marginal
-from .meanings import Fails, NoEvidence, Trial, check_distributed, check_equivalent, check_relation
-from .minimum import check_minimum, check_turns
+from .meanings import Fails, NoEvidence, Trial, check_distributed, check_equivalent, check_kernel, check_relation
+from .minimum import check_attains, check_minimum, check_turns
 from .points import Point, Sampler
 
 POINTS = 3
@@ -26,21 +37,25 @@ _EXTRA_DIGITS = 6
 
 
 def check(proof: Proof) -> dict[Step, Verdict]:
-    with time_limit(proof.problem.seconds):
-        return _check(proof)
-
-
-def _check(proof: Proof) -> dict[Step, Verdict]:
-    checker = Checker(proof)
     verdicts: dict[Step, Verdict] = {}
+    late = Verdict("unchecked")
+    try:
+        with time_limit(proof.problem.seconds):
+            _judge_all(proof, verdicts)
+    except OutOfTime as error:
+        late = Verdict("unchecked", note=str(error))
+    return {step: verdicts.get(step, late) for step in proof.steps}
+
+
+def _judge_all(proof: Proof, verdicts: dict[Step, Verdict]) -> None:
+    checker = Checker(proof)
     for block in with_progress((*proof.body, *proof.result), "paragraphs checked"):
         steps = list(steps_in(block))
-        # Last first: an equation solved on the last line tells the lines above where to look.
-        verdicts |= {step: checker.judge(step) for step in reversed(steps)}
+        for step in reversed(steps):  # an equation solved on the last line tells the lines above where to look
+            verdicts[step] = checker.judge(step)
         for before, step in pairwise(steps) if isinstance(block, Chain) else ():
             if getattr(step.statement, "lhs", None) != getattr(before.statement, "rhs", None):
                 verdicts[step] = Verdict("refuted", note="it does not start where the step before it ends")
-    return {step: verdicts[step] for step in proof.steps}
 
 
 class Checker:
@@ -60,17 +75,12 @@ class Checker:
             step.statement.law for step in proof.steps if isinstance(step.statement, Distributed) and not step.at_data
         )
         self._needed = proof.conditions
-        self._digits = problem.digits + _EXTRA_DIGITS
-        self._sampler = Sampler(problem, definitions, proof.conditions, next(laws, None), self._digits, statements)
+        self.digits = problem.digits + _EXTRA_DIGITS
+        self.sampler = Sampler(problem, definitions, proof.conditions, next(laws, None), self.digits, statements)
         self._losses = [problem.loss_formula, *(s.loss for s in statements if isinstance(s, Averaged))]
 
     def judge(self, step: Step) -> Verdict:
-        try:
-            return self._judge(step)
-        except OutOfTime as error:
-            return Verdict("unchecked", note=str(error))
-
-    def _judge(self, step: Step) -> Verdict:
+        check_time()
         statement = step.statement
         if isinstance(statement, Given):
             if statement in self._defining or self._defines_the_risk(statement):
@@ -81,8 +91,8 @@ class Checker:
         loose = {self.problem.parameter, self.problem.estimate}
         on_point = tuple(condition for condition in step.conditions if not free(condition) & loose)
         wanted, passed = self._points_for(step), 0
-        for point in islice(self._sampler.points(on_point, step.at_data), _MOST_POINTS):
-            verdict = self._judge_at(step, point, max(1, POINTS // wanted))
+        for point in islice(self.sampler.points(on_point, step.at_data), _MOST_POINTS):
+            verdict = self.judge_at(step, point, max(1, POINTS // wanted))
             if verdict is not None and verdict.outcome != "verified":
                 return verdict
             if verdict is not None and (refutation := self._hunted(step, point)):
@@ -104,9 +114,9 @@ class Checker:
         ):
             return None
         conditions = (*self.problem.conditions, *step.conditions)
-        for suspect in suspects(statement, point, conditions, self._digits):
+        for suspect in suspects(statement, point, conditions, self.digits):
             verdict = (
-                self._judge_at(step, suspect, 1) if suspect.meets((*conditions, *self._needed), self._digits) else None
+                self.judge_at(step, suspect, 1) if suspect.meets((*conditions, *self._needed), self.digits) else None
             )
             if verdict is not None and verdict.outcome == "refuted" and "left" in verdict.counterexample:
                 return verdict
@@ -115,7 +125,7 @@ class Checker:
     def _points_for(self, step: Step) -> int:
         """An identity that fails, fails almost everywhere. An inequality among constants can fail in a corner."""
         statement = step.statement
-        if self._sampler.is_fixed(step.at_data):
+        if self.sampler.is_fixed(step.at_data):
             return 1
         if isinstance(statement, Relation) and statement.op[0] in "<>" and self.problem.is_own_proof:
             return _POINTS_FOR_A_BOUND
@@ -126,10 +136,10 @@ class Checker:
         loss, theta = ungroup(self._losses[-1]), problem.parameter
         return bool(statement.lhs == Risk(problem.estimate, 0) and rhs == Expectation(loss, theta))
 
-    def _judge_at(self, step: Step, point: Point, draws: int) -> Verdict | None:
+    def judge_at(self, step: Step, point: Point, draws: int = 1) -> Verdict | None:
         """Anything but agreement is tried again at twice the precision, and only that result counts."""
         verdict = None
-        for digits in (self._digits, 2 * self._digits):
+        for digits in (self.digits, 2 * self.digits):
             scope = point.scope(digits)
             trial = Trial(scope, self.problem.digits, step.conditions, point.roots.setdefault(digits, []), draws)
             with scope.working():
@@ -154,6 +164,10 @@ class Checker:
         statement = step.statement
         if isinstance(statement, Minimises):
             check_minimum(statement, trial, self.problem.loss.vanishing is not None)
+        elif isinstance(statement, Attains):
+            check_attains(statement, trial, self.problem.loss.vanishing is not None)
+        elif isinstance(statement, Proportional):
+            check_kernel(statement.law, trial)
         elif isinstance(statement, Turns):
             check_turns(statement, trial, self.problem.loss.vanishing is not None)
         elif isinstance(statement, Distributed):

@@ -10,13 +10,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import cycle, pairwise
 
-import sympy as sp
 from sympy import Expr, Symbol
 
 from ..model.compound import mixture
 from ..model.laws import FAMILIES, Law
 from ..notation.derivative import derivative
-from ..notation.nodes import Accumulation, Cdf, Compare, Density, Expectation, Plus, Times, contains, free, parts
+from ..notation.nodes import (
+    Accumulation,
+    Cdf,
+    Compare,
+    Density,
+    Expectation,
+    NoValue,
+    Plus,
+    Times,
+    contains,
+    free,
+    last_place,
+    parts,
+)
 from ..notation.printer import SHOWN_DIGITS
 from ..numeric.context import Divergent, NumericError, Real, Undefined, decimal, sign
 from ..numeric.quadrature import Span
@@ -190,8 +202,7 @@ def _related(left: Real, statement: Relation, right: Real, trial: Trial) -> bool
     if op == "=":
         return trial.agree(left, right)
     if op == "approx":
-        last_place = trial.scope.mp.mpf(10) ** sp.Integer(_exponent(statement.rhs.text))
-        return bool(abs(left - right) <= last_place * 0.5000001)
+        return bool(abs(left - right) <= trial.scope.value(last_place(statement.rhs.text)) * 0.5000001)
     if op == "sign":
         return sign(left) == sign(right)
     gap = 0 if trial.agree(left, right) else sign(left - right)
@@ -211,12 +222,6 @@ def _is_rounding(gap: Real, statement: Relation, scope: Scope) -> bool:
     return bool(abs(gap) <= (bulk(statement.lhs) + bulk(statement.rhs)) * scope.tolerance * 100 < scope.mp.inf)
 
 
-def _exponent(text: str) -> int:
-    """The power of ten of a decimal's last digit."""
-    mantissa, _, exponent = text.partition("e")
-    return int(exponent or 0) - len(mantissa.partition(".")[2])
-
-
 def check_proportional(values: Sequence[tuple[Real, Real, dict[str, Real]]], trial: Trial) -> None:
     for left, right, at in values:
         if sign(left) * sign(right) <= 0 and (left or right):
@@ -231,7 +236,7 @@ def check_proportional(values: Sequence[tuple[Real, Real, dict[str, Real]]], tri
 
 def check_distributed(law: Law, trial: Trial) -> None:
     """The law is rebuilt from the arguments that are printed. Decimals among them claim only their own precision."""
-    scope, posterior = trial.scope, trial.scope.posterior
+    scope = trial.scope
     if law.family:
         law = FAMILIES[law.family].law(law.variable, dict(law.arguments))
         if not all(map(scope.holds, law.constraints)):
@@ -240,12 +245,26 @@ def check_distributed(law: Law, trial: Trial) -> None:
         law = mixture((weight, part.substituted({})) for weight, part in law.components)
     for atom in map(scope.value, (*scope.setting.atoms, *law.atoms)):
         _check_equal(Relation(Density(law.variable), "=", law.density), trial, law.variable, atom)
-    stated_ends = Conditional(law.density, (law.lower, law.upper), law.is_discrete, law.atoms)
-    stated = stated_ends.in_numbers(scope, law.variable)
+    _check_support(law, trial)
+    check_relation(Relation(Density(law.variable), "=", law.density), Trial(scope, trial.digits, law.support, [], 3))
+
+
+def _check_support(law: Law, trial: Trial) -> None:
+    posterior = trial.scope.posterior
+    stated = Conditional(law.density, (law.lower, law.upper), law.is_discrete, law.atoms).in_numbers(
+        trial.scope, law.variable
+    )
+    if law.is_discrete != posterior.is_discrete:
+        raise Fails("one law is discrete and the other is not")
     for claimed, actual in ((stated.lower, posterior.lower), (stated.upper, posterior.upper)):
         if not trial.agree(claimed, actual):
             raise Fails("the supports differ", stated=claimed, actual=actual)
-    check_relation(Relation(Density(law.variable), "=", law.density), Trial(scope, trial.digits, law.support, [], 3))
+
+
+def check_kernel(law: Law, trial: Trial) -> None:
+    if not isinstance(law.lower, NoValue):
+        _check_support(law, trial)
+    check_relation(Relation(Density(law.variable), "propto", law.density), trial)
 
 
 def _check_equal(statement: Relation, trial: Trial, variable: Symbol, x: Real) -> None:

@@ -7,7 +7,7 @@ from ..numeric.context import Divergent, NotConverged, Real, Undefined
 from ..numeric.landscape import Landscape, Place
 from ..numeric.quadrature import Span
 from ..numeric.search import FEW_LEVELS, residual
-from ..proof.statements import Minimises, Turns
+from ..proof.statements import Attains, Minimises, Turns
 from .meanings import REACHES, Fails, Trial, changes_sign
 
 
@@ -41,6 +41,49 @@ def check_minimum(statement: Minimises, trial: Trial, of_density: bool) -> None:
     for place in tied:
         if place not in lowest:
             raise Fails("the estimates are not equally good", estimate=place.inside, rival=lowest[0].inside)
+
+
+def check_attains(statement: Attains, trial: Trial, of_density: bool) -> None:
+    """The expected loss must not fall on either side within the digits, and a scan must find nothing lower."""
+    scope = trial.scope
+    landscape = Landscape(scope, scope.value(statement.lower), scope.value(statement.upper), of_density)
+    try:
+        claimed = Place("minimum", scope.value(statement.value))
+    except (Undefined, Divergent) as error:
+        raise Fails(f"the estimate has no value: {error}") from None
+    x = claimed.at
+    if not landscape.lower <= x <= landscape.upper or scope.mp.isinf(x):
+        raise Fails("the estimate is outside its range", estimate=x)
+    for side in (side for side in (-1, 1) if landscape.lower < x + side * trial.nudge(x) < landscape.upper):
+        beyond = x + side * trial.nudge(x)
+        try:
+            slope = side * landscape.slope(beyond)
+        except Divergent:
+            try:
+                scope.bind(landscape.estimate, x).value(landscape.height_expr)
+            except Divergent:
+                raise Fails("its expected loss is infinite", estimate=x) from None
+            continue
+        if slope <= 0:
+            here, there = landscape.height(x), landscape.height(beyond)
+            has_jumped = not trial.agree(here, there, trial.digits // 2)
+            if (there < here) if has_jumped else slope < 0:
+                raise Fails("a nearby estimate is better", estimate=x)
+            is_flat = (
+                scope.posterior.has_atoms
+                or of_density
+                or not here
+                or (scope.digits > trial.digits * 1.5 and _is_level(landscape, x, side))
+            )
+            if not (has_jumped or is_flat):
+                raise NotConverged("the expected loss is too flat to locate its minimum")
+    found = landscape.places(FEW_LEVELS, REACHES, [x])
+    rivals = [landscape.located(p, True) for p in found if p.kind != "maximum" and not _is_within(p, claimed, trial)]
+    lowest = landscape.lowest([claimed, *rivals])
+    if any(place.bracket for place in lowest) and claimed in lowest:  # a near tie: place those rivals exactly
+        lowest = landscape.lowest([landscape.located(place) for place in lowest])
+    if claimed not in lowest:
+        raise Fails("another estimate is better", estimate=x, rival=lowest[0].inside)
 
 
 def check_turns(statement: Turns, trial: Trial, of_density: bool) -> None:

@@ -7,7 +7,8 @@ statement is checked on raw draws.
 from __future__ import annotations
 
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
@@ -114,6 +115,17 @@ class Sampler:
         general = setting_of(problem, definitions, statements)
         self._stated_conditionals = stated_conditionals(general, statements)
         self._settings = {False: general, True: self._at_data(general, stated)}
+        self._propose = _proposal
+        self._forget()
+
+    def simple(self) -> Sampler:
+        """The same, with round numbers: for a counterexample that a reader can try by hand."""
+        other = copy(self)
+        other._propose = _round_proposal
+        other._forget()
+        return other
+
+    def _forget(self) -> None:
         self._points: dict[bool, list[Point]] = {False: [], True: []}
         self._latest: dict[tuple[bool, str], Point] = {}
         self._exhausted: set[tuple[bool, tuple[Expr, ...]]] = set()
@@ -162,7 +174,7 @@ class Sampler:
         problem, rng = self.problem, random.Random(2718 + 1000 * at_data + seed)
         conditions, unknowns = (*self._conditions, *conditions), self._unknowns(at_data)
         whole = {c.args[0] for c in conditions if isinstance(c, IsInteger)}
-        values = {s: _proposal(rng, s in whole, is_negative=(index + k) % 2 == 1) for k, s in enumerate(unknowns)}
+        values = {s: self._propose(rng, s in whole, is_negative=(index + k) % 2 == 1) for k, s in enumerate(unknowns)}
         if problem.size in values:
             values[problem.size] = Fraction(_SIZES[index % len(_SIZES)])
         on_constants = tuple(c for c in conditions if not self._needs_data(c))
@@ -180,7 +192,7 @@ class Sampler:
             if failing is None:
                 point = self._with_rows(point, rng, at_data)
                 if point.rows is None and problem.likelihood and not (at_data and problem.data):
-                    values = {s: _proposal(rng, s in whole, rng.random() < 0.3) for s in unknowns}
+                    values = {s: self._propose(rng, s in whole, rng.random() < 0.3) for s in unknowns}
                     continue
                 if (failing := point.violated(conditions, self._digits)) is None:
                     return point
@@ -231,9 +243,13 @@ class Sampler:
         old = point.values[symbol]
         if symbol == self.problem.size:
             return rng.choice((old + 1, old + 1, 2 * old, Fraction(1))) if old < 400 else Fraction(1)
-        fresh = _proposal(rng, is_whole, rng.random() < 0.25)
+        fresh = self._propose(rng, is_whole, rng.random() < 0.25)
         is_exact = isinstance(failing, IsInteger) or getattr(failing, "op", "") == "="
-        if isinstance(failing, Converges) or rng.random() < (0.2 if is_exact else 0.6):
+        if (
+            isinstance(failing, Converges)
+            or self._propose is _round_proposal
+            or rng.random() < (0.2 if is_exact else 0.6)
+        ):
             return fresh
         slacks = []
         for value in (old, old + 1):
@@ -249,7 +265,9 @@ class Sampler:
         root = old + (target - slacks[0]) / (slacks[1] - slacks[0])
         if is_exact and not is_whole:
             return root.limit_denominator(10**15)
-        step = _proposal(rng, False, slacks[1] < slacks[0]) / rng.choice((1, 1, 1, 1, 3, 3, 10, 300)) * (not is_exact)
+        step = (
+            self._propose(rng, False, slacks[1] < slacks[0]) / rng.choice((1, 1, 1, 1, 3, 3, 10, 300)) * (not is_exact)
+        )
         return Fraction(round(root + step)) if is_whole else Fraction(f"{float(root + step):.9g}")
 
     def _with_rows(self, point: Point, rng: random.Random, at_data: bool) -> Point:
@@ -264,10 +282,10 @@ class Sampler:
             with scope.working():
                 there = scope
                 for prior in problem.priors:
-                    truth = _within(rng, there, prior)
+                    truth = _within(rng, there, prior, self._propose)
                     there = there.bind(prior.variable, scope.mp.mpf(truth.numerator) / truth.denominator)
                 size = int(scope.value(problem.size))
-                distinct = [_within(rng, there, law) for _ in range(min(size, 6))]
+                distinct = [_within(rng, there, law, self._propose) for _ in range(min(size, 6))]
         except (NumericError, ValueError):
             return point
         rows: dict[Fraction, int] = {}
@@ -285,7 +303,14 @@ def _proposal(rng: random.Random, is_whole: bool, is_negative: bool) -> Fraction
     return Fraction(rng.randrange(low, high, 10) + rng.choice((1, 3, 7, 9)), -1000 if is_negative else 1000)
 
 
-def _within(rng: random.Random, scope: Scope, law: Law) -> Fraction:
+def _round_proposal(rng: random.Random, is_whole: bool, is_negative: bool) -> Fraction:
+    value = Fraction(rng.choice((1, 2, 2, 3, 3, 4, 5) if is_whole else (1, 1, 2, 2, 2, 3, 3, 4, 5, 0.5, 0.5, 0.25)))
+    return -value if is_negative and not is_whole and rng.random() < 0.3 else value
+
+
+def _within(
+    rng: random.Random, scope: Scope, law: Law, propose: Callable[[random.Random, bool, bool], Fraction]
+) -> Fraction:
     if law.atoms and (law.is_discrete or rng.random() < 0.3):
         return Fraction(decimal(scope.value(rng.choice(law.atoms)), 2 * scope.working_digits)).limit_denominator(10**40)
     lower, upper = (
@@ -294,9 +319,11 @@ def _within(rng: random.Random, scope: Scope, law: Law) -> Fraction:
     if law.is_discrete:
         first = int(lower) if lower is not None else int(upper or 0) - 5
         return Fraction(rng.randint(first, first + 6 if upper is None else min(int(upper), first + 12)))
-    step = _proposal(rng, False, lower is None and (upper is not None or rng.random() < 0.4))
+    step = propose(rng, False, lower is None and (upper is not None or rng.random() < 0.4))
     if lower is not None and upper is not None:
         if lower >= upper:
             raise Undefined("the range is empty")
+        if propose is _round_proposal:
+            return lower + (upper - lower) * Fraction(rng.randint(1, 3), 4)
         return lower + (upper - lower) * Fraction(rng.choice((rng.randrange(53, 950, 10),) * 4 + (13, 983)), 1000)
     return (lower if lower is not None else upper or 0) + step
