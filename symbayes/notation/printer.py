@@ -285,12 +285,16 @@ class Printer:
 
     def _product(self, expr: Expr) -> str:
         coefficient, rest = expr.as_coeff_Mul()
+        factors = list(sp.Mul.make_args(rest)) if rest is not ONE else []
+        for index, (base, exponent) in enumerate(factor.as_base_exp() for factor in factors):
+            if base.is_Add and abs(exponent) == 1 and (outside := self._common_coefficient(base)) is not ONE:
+                coefficient, factors[index] = coefficient * outside**exponent, (base / outside) ** exponent
         sign = self.minus * is_negative(coefficient)
         coefficient = -coefficient if sign else coefficient
         is_fraction = coefficient.is_Rational and not self.as_decimal(coefficient)
         top, bottom = map(sp.Integer, (coefficient.p, coefficient.q)) if is_fraction else (coefficient, ONE)
         above, below = [top] * (top != 1), [bottom] * (bottom != 1)
-        for factor in sorted(sp.Mul.make_args(rest) if rest is not ONE else (), key=self._factor_order):
+        for factor in sorted(factors, key=self._factor_order):
             if factor.is_Pow and self._goes_below(factor):
                 below.append(factor.base if factor.exp == -1 else sp.Pow(factor.base, -factor.exp, evaluate=False))
             else:

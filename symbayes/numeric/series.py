@@ -42,7 +42,7 @@ def summed(f: Integrand, scope: Scope, first: Real, last: Real, places: Places, 
     if first > last:
         return mp.zero, mp.zero
     is_smooth = not any(_is_rough(part) for part in parts(formula))
-    most = max(3 * margin, 2500) if is_smooth else 200_000
+    most = 3 * margin if is_smooth else 200_000
     terms = _until_negligible(lambda k: f(places.atom(k)), scope, first, last, places.bulk, most)
     if terms is None:
         if not is_smooth:

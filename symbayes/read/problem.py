@@ -236,8 +236,8 @@ def _figures(keys: Mapping[str, Any]) -> tuple[str, ...]:
 
 def read_seconds(keys: Mapping[str, Any]) -> float:
     seconds = read_number("seconds", 60 if keys.get("seconds") is None else keys["seconds"], Vocabulary())
-    if not seconds.is_positive:
-        raise Refusal("bad-input", "give a positive number.", "seconds")
+    if seconds.is_negative:
+        raise Refusal("bad-input", "this cannot be negative.", "seconds")
     return float(seconds)
 
 

@@ -15,7 +15,7 @@ from .unicode_math import UnicodePrinter
 
 
 def _example(verdict: Verdict) -> Text:
-    values = dict(verdict.counterexample)
+    values = {name: value.replace("-", "−") for name, value in verdict.counterexample.items()}
     claimed, true = values.pop("claimed", None), values.pop("true", None)
     places = [text("{} = {}", Symbol(name), f"({value})" if ", " in value else value) for name, value in values.items()]
     opening = text("At {}", listing(places)) if places else ("For these numbers",)
@@ -54,7 +54,7 @@ def claim_blocks(proof: Proof) -> list[Block]:
         kind = "kernel of the posterior" if value is not claim.value else claim.result.replace("_", " ")
         sentence = text("The claimed {}, {}, is {}", kind, value, verdict.outcome)
         if verdict.outcome == "refuted":
-            slip = text(" It seems that {}.", each.slip) if each.slip else ()
+            slip = text(" The slip: {}.", each.slip) if each.slip else ()
             sentence = text("{}. {}{}{}", sentence, _example(verdict), slip, _right_answer(proof, claim))
         else:
             points = "one point" if verdict.points == 1 else f"{verdict.points} points"

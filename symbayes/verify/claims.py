@@ -37,7 +37,7 @@ from ..numeric.clock import OutOfTime, time_limit
 from ..numeric.context import NumericError, Real, decimal
 from ..numeric.landscape import Landscape
 from ..numeric.scope import Scope
-from ..proof.record import Judgement, Proof, Step, Text, Verdict, overall
+from ..proof.record import Judgement, Proof, Step, Text, Verdict, overall, spelt_out
 from ..proof.statements import Attains, Distributed, Proportional, Relation, Statement
 from ..proof.writer import listing, text
 from ..refusal import Refusal
@@ -197,8 +197,12 @@ class _Referee:
             example = self._small_example(step) or example
         with suppress(NumericError, OutOfTime):
             conditions = next(filter(None, holding), ())
-            spelt = (self.proof.spelt_out(condition) for condition in conditions)
+            spelt = (
+                spelt_out(self.proof.spelt_out(condition), self.proof.statistics, self.problem.names)
+                for condition in conditions
+            )
             slip = text("it holds only if {}", listing(spelt)) if conditions else self._slip(step)
+        example.pop(str(self.problem.loss.vanishing), None)
         return Judgement(self.claim, replace(verdict, counterexample=example), slip)
 
     def _claimed_at(self, scope: Scope) -> Real:

@@ -15,6 +15,7 @@ from ..proof.writer import text
 
 Repair = tuple[Expr, Text]
 _MOST_TRIED = 600
+_WORDS = {"var": "variance", "sd": "standard deviation"}
 
 
 def _occurrences(expr: Expr) -> Iterator[tuple[Expr, Callable[[Expr], Expr]]]:
@@ -85,7 +86,7 @@ def law_repairs(law: Law, size: Expr, constants: Sequence[Symbol]) -> Iterator[R
         for other in {parameter.name, *parameter.spellings} - {spelling}:
             yield (
                 family.law(law.variable, {**others, other: value}).density,
-                text("{} is the {}, not the {}", value, other, spelling),
+                text("{} is the {}, not the {}", value, *(_WORDS.get(name, name) for name in (other, spelling))),
             )
     if len(arguments) == 2:
         yield (
