@@ -47,7 +47,8 @@ PROBLEMS = {
         gamma(2, 1), lambda x, t: t * np.exp(-t * x) * (1 - np.exp(-t * x)) ** 1.5, (0, INF), squared(),
     ),
     "lindley": (
-        "Gamma(3, 2)", "Density(theta^2/(1 + theta)*(1 + x)*exp(-theta*x), 0, oo)", {"loss": "general_entropy(2)"}, TIMES,
+        "Gamma(3, 2)", "Density(theta^2/(1 + theta)*(1 + x)*exp(-theta*x), 0, oo)", {"loss": "general_entropy(2)"},
+        TIMES,
         gamma(3, 2), lambda x, t: t**2 / (1 + t) * np.exp(-t * x), (0, INF), entropy(2),
     ),
     "lindley reliability": (
@@ -57,7 +58,8 @@ PROBLEMS = {
         squared(lambda t: (1 + t / (1 + t)) * np.exp(-t)),
     ),
     "log-logistic": (
-        "Truncated(Normal(2, sd=1), 0, oo)", "Density(theta*x^(theta - 1)/(1 + x^theta)^2, 0, oo)", {"loss": "absolute"},
+        "Truncated(Normal(2, sd=1), 0, oo)", "Density(theta*x^(theta - 1)/(1 + x^theta)^2, 0, oo)",
+        {"loss": "absolute"},
         TIMES, stats.norm(2, 1).pdf, lambda x, t: stats.fisk.pdf(x, t), (0, 30), quantile(0.5, 0.5, 6),
     ),
     "half-normal hazard scale": (
@@ -77,19 +79,23 @@ PROBLEMS = {
     "chen": (
         "Gamma(1.5, 2)", "Density(theta*0.5*x^(-0.5)*exp(theta*(1 - exp(sqrt(x))) + sqrt(x)), 0, oo)",
         {"estimand": "exp(theta*(1 - exp(1)))", "loss": "entropy"}, TIMES,
-        gamma(1.5, 2), lambda x, t: t * np.exp(t * (1 - np.exp(x**0.5))), (0, 50), entropy(1, lambda t: np.exp(t * (1 - np.e))),
+        gamma(1.5, 2), lambda x, t: t * np.exp(t * (1 - np.exp(x**0.5))), (0, 50),
+        entropy(1, lambda t: np.exp(t * (1 - np.e))),
     ),
     "logarithmic series": (
         "Beta(2, 2)", "Mass(-theta^x/(x*log(1 - theta)), 1, oo)", {}, COUNTS,
         stats.beta(2, 2).pdf, lambda x, t: stats.logser.pmf(x, t), (0, 1), squared(),
     ),
     "zero-truncated binomial": (
-        "Jeffreys", "Truncated(Binomial(6, theta), 1, 6)", {"prior": "theta ~ Beta(1/2, 1/2)", "loss": "quantile(0.9)"}, COUNTS,
-        stats.beta(0.5, 0.5).pdf, lambda x, t: stats.binom.pmf(x, 6, t) / (1 - (1 - t) ** 6), (1e-9, 1), quantile(0.9, 0.1, 0.99),
+        "Jeffreys", "Truncated(Binomial(6, theta), 1, 6)",
+        {"prior": "theta ~ Beta(1/2, 1/2)", "loss": "quantile(0.9)"}, COUNTS,
+        stats.beta(0.5, 0.5).pdf, lambda x, t: stats.binom.pmf(x, 6, t) / (1 - (1 - t) ** 6), (1e-9, 1),
+        quantile(0.9, 0.1, 0.99),
     ),
     "negative binomial odds": (
         "Jeffreys", "NegativeBinomial(3, theta)", {"estimand": "(1 - theta)/theta"}, COUNTS,
-        lambda t: 1 / (t * (1 - t) ** 0.5), lambda x, t: stats.nbinom.pmf(x, 3, t), (0, 1), squared(lambda t: (1 - t) / t),
+        lambda t: 1 / (t * (1 - t) ** 0.5), lambda x, t: stats.nbinom.pmf(x, 3, t), (0, 1),
+        squared(lambda t: (1 - t) / t),
     ),
     "four-parameter beta": (
         "Density((theta - 1)^2*(4 - theta)^1.5, 1, 4)", "Uniform(-1, theta)", {"loss": "entropy"}, SHARES,

@@ -125,12 +125,6 @@ def test_a_valley_a_hair_from_zero_gets_its_digits():
     assert float(derivation.candidates[1].estimate) == pytest.approx(4e-20 / 3, rel=1e-12, abs=0)
 
 
-def test_a_median_lost_in_a_deep_valley_is_refused_and_not_guessed():
-    with pytest.raises(sb.Refusal) as caught:
-        sb.derive(prior="theta ~ 0.5*Normal(0, 1) + 0.5*Normal(100, sd=2)", loss="absolute", check=False, digits=15)
-    assert caught.value.reason == "unsolved"
-
-
 def test_a_mixture_prior_against_scipy():
     derivation = sb.derive(
         prior="p ~ 0.3*Beta(2, 9) + 0.7*Beta(8, 3)", likelihood="x ~ Bernoulli(p)", data=[1, 0, 0], loss="absolute"

@@ -37,6 +37,8 @@ class Kernel:
         for base, exponent in factors.items():
             if base in constant:
                 continue
+            if exponent.is_Integer and not base.is_Symbol and facts.is_negative(base):
+                base, constant[-ONE] = -base, constant.get(-ONE, ZERO) + exponent
             if variable in free(base) and variable not in free(exponent):
                 pairs.append((sp.log(base), exponent))
             else:

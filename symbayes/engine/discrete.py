@@ -104,7 +104,9 @@ def _is_not_whole(value: Expr) -> Compare:
 def _heaviest(task: Task) -> tuple[Case, ...]:
     points = [(weight, part.lower) for weight, part in task.posterior.law.components if part.atoms]
     if len(points) > 2:
-        return (Case(Mode(), (Hypothesis(HIGHEST_AT_ONE),)),)
+        name, step = task.work.define(("m", "M", f"{task.work.theta.name}_0"), Mode())
+        task.writer.say("Write {}.", step)
+        return (Case(name, (Hypothesis(HIGHEST_AT_ONE),)),)
     facts, cases = task.work.facts, []
     for weight, value in points:
         wins = facts.open_conditions(as_condition(weight - other, ">", facts) for other, at in points if at != value)

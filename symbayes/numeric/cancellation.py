@@ -6,33 +6,58 @@ from typing import Any
 import sympy as sp
 from sympy import Expr, Symbol
 
-from ..notation.nodes import Call, Times, free, parts
+from ..notation.nodes import (
+    Accumulation,
+    Call,
+    Cases,
+    Cdf,
+    Density,
+    Expectation,
+    OverSample,
+    Times,
+    contains,
+    free,
+    parts,
+)
 from ..notation.printer import is_negative
 from .context import Real
 
 _SPARE_BITS = 20
-_MOST_BITS = 8000
+_MOST_BITS = 30_000
 
 
 @sp.cacheit
 def without_cancellation(expr: Expr) -> Expr | None:
-    """c − c·eᵘ and c − c·bᵉ through expm1, and log(1 + v) through log1p."""
-    if isinstance(expr, sp.log):
-        constant, rest = expr.args[0].as_coeff_Add()
-        return Call("log1p", rest) if constant == 1 and not rest.is_Add else None
+    """c − c·eᵘ and c − c·bᵉ through expm1."""
     constant, rest = expr.as_coeff_Add()
     coefficient, term = rest.as_coeff_Mul()
     base, exponent = term.as_base_exp()
-    if not constant or coefficient != -constant or exponent.is_Integer or not (term.is_Pow or isinstance(term, sp.exp)):
+    if (
+        not constant
+        or coefficient != -constant
+        or not (isinstance(term, sp.exp) or (term.is_Pow and not exponent.is_Number and base.is_Add))
+    ):
         return None
     return Times(
         coefficient, Call("expm1", exponent if base is sp.E else Times(exponent, sp.log(base, evaluate=False)))
     )
 
 
+@sp.cacheit
+def excess_over_one(argument: Expr) -> Expr | None:
+    """v, for an argument 1 + v. Where v is small, log(1 + v) needs log1p."""
+    constant, rest = argument.as_coeff_Add()
+    return rest if constant == 1 else None
+
+
 def may_cancel(total: Expr, variable: Symbol) -> bool:
-    has_both_signs = len({is_negative(term) for term in total.args}) == 2
-    return has_both_signs and any(isinstance(part, sp.exp) and variable in free(part) for part in parts(total))
+    has_both_signs = total.is_Add and len({is_negative(term) for term in total.args}) == 2
+    is_curved = any(
+        (part.is_Pow or part.is_Function or isinstance(part, Call)) and variable in free(part) for part in parts(total)
+    )
+    return bool(has_both_signs and is_curved) and not contains(
+        total, (Accumulation, Expectation, Cdf, Density, OverSample, Cases)
+    )
 
 
 def resolved(mp: Any, terms: list[Real], again: Callable[[], Real]) -> Real:

@@ -20,7 +20,6 @@ from ..notation.nodes import (
     Expectation,
     Group,
     MeanGiven,
-    Node,
     Plus,
     SampleProduct,
     SampleSum,
@@ -32,7 +31,7 @@ from ..notation.nodes import (
     switch_of,
 )
 from . import special
-from .cancellation import may_cancel, resolved, without_cancellation
+from .cancellation import excess_over_one, may_cancel, resolved, without_cancellation
 from .context import Real, Undefined, sign
 from .quadrature import Abscissa, Integrand, Span
 
@@ -65,14 +64,8 @@ def compile_expr(expr: Expr, scope: Scope, site: Site) -> Compiled:
         return compile_expr(expr.args[0], scope, site)
     if expr.is_Add and (tail := as_upper_tail(expr, scope.setting.parameter)) is not None:
         return compile_expr(tail, scope, site)
-    if (
-        (expr.is_Add or isinstance(expr, sp.log))
-        and (stable := without_cancellation(expr)) is not None
-        and not _is_log_of_distance(expr, scope, site)
-    ):
+    if expr.is_Add and (stable := without_cancellation(expr)) is not None:
         return compile_expr(stable, scope, site)
-    if expr.is_Add and may_cancel(expr, site.variable) and not contains(expr, Node):
-        return _careful_sum(expr, scope, site)
     if expr.is_Add or isinstance(expr, Plus):
         return _distance_to_end(expr, scope, site) or _sum([compile_expr(a, scope, site) for a in expr.args], scope)
     if expr.is_Mul or isinstance(expr, Times):
@@ -99,11 +92,12 @@ def compile_expr(expr: Expr, scope: Scope, site: Site) -> Compiled:
         return _logarithm(expr.args[0], scope, site)
     if expr.is_Pow and not expr.exp.is_Integer and site.variable not in free(expr.exp):
         mp, exponent = scope.mp, scope.value(expr.exp)
-        if not mp.isint(2 * exponent):
+        if not mp.isint(2 * exponent) or may_cancel(expr.base, site.variable):
             log_base = as_function(_logarithm(expr.base, scope, site))
             return lambda point: special.exp(mp, exponent * log_base(point))
     if expr.is_Pow and expr.exp.is_Integer:
-        return _integer_power(as_function(compile_expr(expr.base, scope, site)), int(expr.exp))
+        base = (_with_all_digits if expr.exp < 0 else compile_expr)(expr.base, scope, site)
+        return _integer_power(as_function(base), int(expr.exp))
     if operation := special.operation(scope.mp, expr):
         apply, operands = operation[0], [as_function(compile_expr(arg, scope, site)) for arg in operation[1]]
         if len(operands) == 1:
@@ -193,20 +187,22 @@ def _sum(terms: list[Compiled], scope: Scope) -> Compiled:
     return (lambda point: constant + both(point)) if constant else both
 
 
-def _careful_sum(total: Expr, scope: Scope, site: Site) -> Integrand:
-    terms = [as_function(compile_expr(term, scope, site)) for term in total.args]
+def _with_all_digits(expr: Expr, scope: Scope, site: Site) -> Compiled:
+    """For what stands under a logarithm or a fraction bar, where a small value must keep its digits."""
+    if not may_cancel(expr, site.variable) or isinstance(expr.as_coeff_Add()[1].as_coeff_Mul()[1], sp.exp):
+        return compile_expr(expr, scope, site)
+    terms, whole = [as_function(compile_expr(term, scope, site)) for term in expr.args], site.span.whole
 
     def value(point: Abscissa) -> Real:
         def again() -> Real:
-            return scope.bind(site.variable, point.x, remember=False).value(total)
+            x = point.x
+            if min(point.below, point.above) < abs(x):  # it may have rounded to an end
+                x = whole.lower + point.below if point.below < point.above else whole.upper - point.above
+            return scope.bind(site.variable, x, remember=False).value(expr)
 
         return resolved(scope.mp, [term(point) for term in terms], again)
 
     return value
-
-
-def _is_log_of_distance(expr: Expr, scope: Scope, site: Site) -> bool:
-    return isinstance(expr, sp.log) and _distance_to_end(expr.args[0], scope, site) is not None
 
 
 def _product(factors: list[Compiled], scope: Scope) -> Compiled:
@@ -280,18 +276,23 @@ def _distance_to_end(expr: Expr, scope: Scope, site: Site) -> Integrand | None:
 
 def _logarithm(argument: Expr, scope: Scope, site: Site, of_size: bool = False) -> Compiled:
     """log(argument), or log|argument|. It is kept on each node where nothing else can change it."""
-    mp, inner = scope.mp, compile_expr(argument, scope, site)
+    mp, inner = scope.mp, _with_all_digits(argument, scope, site)
     if not callable(inner):
         return special.log(mp, abs(inner) if of_size else inner)
-    if free(argument) != {site.variable} or site.probe is None:
-        return lambda point: special.log(mp, abs(inner(point)) if of_size else inner(point))
+    excess = excess_over_one(argument)
+    small = None if excess is None else as_function(compile_expr(excess, scope, site))
+    is_kept = free(argument) == {site.variable} and site.probe is not None
 
     def logarithm(point: Abscissa) -> Real:
-        if (known := point.memo.get(argument)) is None:
+        if not is_kept or (known := point.memo.get(argument)) is None:
             value = inner(point)
-            if of_size and value < 0:
+            if of_size and value._mpf_[0]:
                 return mp.ln(-value)
-            known = point.memo[argument] = special.log(mp, value)
+            known = special.log(mp, value)
+            if small and mp.mag(known) < -20:
+                known = special.log1p(mp, small(point))
+            if is_kept:
+                point.memo[argument] = known
         return known
 
     return logarithm

@@ -48,7 +48,7 @@ from ..notation.nodes import (
     switch_of,
 )
 from . import special
-from .cancellation import without_cancellation
+from .cancellation import excess_over_one, without_cancellation
 from .compiled import as_upper_tail
 from .context import GUARD_DIGITS, Divergent, NotConverged, Real, Undefined, context, sign
 from .integrals import accumulate, accumulation_derivative, difference_quotient
@@ -234,8 +234,14 @@ class Scope:
             return +getattr(mp, _CONSTANTS[expr])
         if self.setting.components and (mean := across_valleys(expr, self)) is not None:
             return mean
-        if (expr.is_Add or isinstance(expr, sp.log)) and (stable := without_cancellation(expr)) is not None:
+        if expr.is_Add and (stable := without_cancellation(expr)) is not None:
             return self.value(stable)
+        if (
+            isinstance(expr, sp.log)
+            and (excess := excess_over_one(expr.args[0])) is not None
+            and mp.mag(self.value(excess)) < -8
+        ):
+            return special.log1p(mp, self.value(excess))
         if expr.is_Add and (tail := as_upper_tail(expr, self.setting.parameter)) is not None:
             return self.value(tail)
         if expr.is_Add or isinstance(expr, Plus | Group):

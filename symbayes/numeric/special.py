@@ -28,6 +28,10 @@ def log(mp: Any, x: Real) -> Real:
     return mp.make_mpf(mpf_log(x._mpf_, mp.prec, round_nearest))
 
 
+def log1p(mp: Any, x: Real) -> Real:
+    return x if mp.mag(x) < -mp.prec else mp.make_mpf(mpf_log(mp.fadd(1, x, exact=True)._mpf_, mp.prec, round_nearest))
+
+
 def power(mp: Any, base: Real, exponent: Real) -> Real:
     if not base:
         if exponent < 0:
@@ -76,7 +80,6 @@ def _incomplete_beta(mp: Any, a: Real, b: Real, lower: Real, upper: Real) -> Rea
 
 _OWN: dict[str, Callable[..., Real]] = {
     "expm1": lambda mp, z: exp(mp, z) - 1 if mp.mag(z) > -8 else mp.expm1(z),
-    "log1p": lambda mp, z: log(mp, 1 + z) if mp.mag(z) > -8 else mp.log1p(z),
     "ceiling": lambda mp, z: mp.ceil(z),
     "normal_cdf": lambda mp, z: mp.ncdf(z),
     "normal_quantile": _normal_quantile,
@@ -92,7 +95,7 @@ def _far_out(mp: Any, name: str, *operands: Real) -> Real:
     *fixed, z = operands
     if name in ("lowergamma", "uppergamma", "besselk") and mp.mag(z) > 2 * mp.mag(fixed[0]) and z > 0:
         return mp.gamma(fixed[0]) if name == "lowergamma" else mp.zero
-    if name in ("log1p", "asinh", "acosh", "atan", "digamma", "polygamma") and z > 0:
+    if name in ("asinh", "acosh", "atan", "digamma", "polygamma") and z > 0:
         return _OWN[name](mp, *operands) if name in _OWN else getattr(mp, name)(z)
     if name in ("gamma", "factorial", "beta", "binomial") and all(mp.mag(x) < 10**5 for x in operands):
         return getattr(mp, name)(*operands)
