@@ -15,6 +15,7 @@ from .engine.derive import Unfinished
 from .engine.derive import derive as derive_proof
 from .engine.search import own_candidates
 from .model.problem import figure_named
+from .notation.nodes import NoValue
 from .numeric.clock import OutOfTime, time_limit
 from .proof.record import Candidate, Estimate, Outcome, Proof
 from .read.files import ProblemFile
@@ -32,6 +33,7 @@ from .render.summary import Verdicts
 from .render.terminal import terminal_text
 from .verify.checker import check as check_proof
 from .verify.claims import judge_claims
+from .verify.examples import examples
 from .verify.inputs import with_valid_laws
 
 if TYPE_CHECKING:
@@ -63,7 +65,7 @@ def derive(file: str | PathLike[str] | None = None, /, **keys: Any) -> Derivatio
 def _derive(keys: dict[str, Any], folder: Path) -> Derivation:
     try:
         with time_limit(read_seconds(keys)):
-            proof = derive_proof(with_valid_laws(read_problem(keys, folder)))
+            proof = derive_proof(with_valid_laws(read_problem(keys, folder)), examples)
     except (Unfinished, OutOfTime) as error:
         refusal = Refusal("unsolved", f"{error}.")
         refusal.steps_so_far = terminal_text(error.proof, None) if isinstance(error, Unfinished) else ""
@@ -135,6 +137,27 @@ class Derivation:
     @cached_property
     def steps(self) -> list[CheckedStep]:
         return [CheckedStep(**entry) for entry in self.to_dict()["steps"]]
+
+    def _result(self, name: str) -> Any:
+        """Where several of one kind were asked for, a table of them."""
+        found = {
+            key: self._plain(r.particular) for key, r in self._proof.results.items() if key.partition("(")[0] == name
+        }
+        if not found:
+            raise Refusal("bad-input", f"{name} was not asked for.", "find")
+        return found if len(found) > 1 else next(iter(found.values()))
+
+    def _plain(self, value: Any) -> Any:
+        return None if isinstance(value, NoValue) else bool(value) if value.is_Boolean else self._export(value)
+
+    posterior_risk = property(lambda self: self._result("posterior_risk"), doc="The expected loss at the estimator.")
+    bias = property(lambda self: self._result("bias"), doc="As a function of the true parameter.")
+    risk = property(lambda self: self._result("risk"), doc="As a function of the true parameter.")
+    bayes_risk = property(lambda self: self._result("bayes_risk"), doc="The risk averaged over the prior.")
+    minimax = property(lambda self: self._result("minimax"), doc="The minimax estimator; None if none was found.")
+    limit = property(lambda self: self._result("limit"), doc="What the estimator converges to in probability.")
+    asymptotic_variance = property(lambda self: self._result("asymptotic_variance"), doc="None if the rate is not √n.")
+    invariance = property(lambda self: self._result("invariance"), doc="Whether the estimate follows the change.")
 
     @cached_property
     def claims(self) -> dict[str, dict[str, Any]]:

@@ -13,11 +13,13 @@ from .algebra.facts import Facts
 from .api import Derivation
 from .engine import rules
 from .engine.opening import letters_for, state_law
+from .engine.slutsky import converging, slutsky
 from .engine.work import Work
 from .model.laws import FAMILIES
 from .model.losses import NAMED_LOSSES
 from .model.problem import Problem, fresh_symbol
 from .notation.functions import substitute
+from .notation.language import written
 from .notation.nodes import (
     INFINITY,
     ONE,
@@ -33,10 +35,11 @@ from .notation.nodes import (
     parts,
 )
 from .proof import record
-from .proof.statements import Given
-from .proof.writer import ChainBuilder, Link, listing
+from .proof.record import Step
+from .proof.statements import Given, Tends
+from .proof.writer import ChainBuilder, Link, listing, text
 from .read.formula import Vocabulary
-from .read.laws import parse_law
+from .read.laws import parse_law, starts_with_a_law
 from .read.problem import new_symbol, read_digits
 from .read.proof_language import ProofParser
 from .read.values import read_table, source_of
@@ -116,13 +119,14 @@ class Proof:
             estimate=Dummy("d"),
             given=given,
             assumptions=self._conditions(assume),
-            wants_estimator=False,
+            find=(),
             is_own_proof=True,
             title=title,
             digits=read_digits(digits),
             seconds=seconds,
         )
         self._work = Work(self._problem)
+        self._supposed: tuple[Expr, ...] = ()  # what the limiting laws need
         self._items: list[record.Block | Chain] = []
 
     def _parser(self, formula: str) -> ProofParser:
@@ -166,11 +170,42 @@ class Proof:
         self._items.append(chain)
         return chain
 
+    def suppose(self, sequence: str, limit: str) -> Step:
+        """A sequence of random variables that tends to a constant in probability, or to a named law in distribution."""
+        source = source_of("limit", limit)
+        if starts_with_a_law(source, self._vocabulary):
+            name = fresh_symbol(("Z", "W", "V"), self._vocabulary.symbols.values())
+            law = parse_law(source_of("limit", f"{name} ~ {limit}"), self._vocabulary, is_likelihood=False).law
+            self._supposed += law.constraints
+            step = Step(Tends(self._parse(sequence), law.variable, law), "supposition")
+        else:
+            step = Step(Tends(self._parse(sequence), self._parse(limit)), "supposition")
+        self._items.append(record.Prose(text("Suppose that {}.", step)))
+        return step
+
+    def slutsky(self, first: Step, op: str, second: Step) -> Step:
+        """Combine two limits by +, -, * or /. At least one is a constant, and a denominator's is not 0."""
+        step, nonzero = slutsky(first, op, second)
+        limit = converging(second).limit
+        if nonzero and not self._work.facts.given(*self._supposed).is_nonzero(limit):
+            raise Refusal("bad-input", f"Slutsky's theorem needs {written(limit)} != 0. Add that to `assume`.")
+        result = converging(step)
+        where = (
+            text(", where {} is {}", result.law.variable, result.law)
+            if result.law and result.limit != result.law.variable
+            else ()
+        )
+        opening = text("Since {}, ", nonzero) if nonzero else ("Then ",)
+        self._items.append(record.Prose(text("{}{} gives {}{}.", opening, step.rule, step, where)))
+        return step
+
     def check(self) -> Derivation:
         """Judge every step. The result prints, saves and reports as a derivation does."""
         blocks = [item.block if isinstance(item, Chain) else item for item in self._items]
         blocks = [block for block in blocks if not isinstance(block, record.Chain) or block.steps]
-        steps: list[Any] = [step for block in blocks for step in record.steps_in(block)]
+        steps: list[Any] = [
+            step for block in blocks for step in record.steps_in(block) if not isinstance(step.statement, Tends)
+        ]
         used = [*self._names.values(), *(e for s in steps for e in (s.statement.lhs, s.statement.rhs, *s.conditions))]
         work = Work(self._with_constants_of(used))
         moments = self._moments(used, work.problem)
@@ -207,7 +242,11 @@ class Proof:
         counts = (IsInteger(end) for end in dict.fromkeys(limits) if end in symbols)
         return replace(
             problem,
-            assumptions=(*problem.assumptions, *(count for count in counts if count not in problem.conditions)),
+            assumptions=(
+                *problem.assumptions,
+                *(c for c in self._supposed if free(c) and free(c) <= symbols),
+                *(count for count in counts if count not in problem.conditions),
+            ),
             order=tuple(self._vocabulary.symbols.values()),
             others=symbols,
             names=self._names,

@@ -59,7 +59,7 @@ def _exponential(kernel: Kernel, lower: Expr, upper: Expr, facts: Facts) -> Eval
     """∫e^(cθ) dθ = e^(cθ)/c."""
     if set(kernel.terms) != {kernel.variable}:
         return None
-    c, ends = kernel.terms[kernel.variable], ((-1, lower), (1, upper))
+    c, ends = _as_product(kernel.terms[kernel.variable], facts), ((-1, lower), (1, upper))
     needs = tuple(-side * c for side, end in ends if is_infinite(end))
     value = sp.Add(*(side * sp.exp(c * end) for side, end in ends if not is_infinite(end))) / c
     return Evaluated(value, "integrate the exponential", needs) if needs or facts.is_nonzero(c) else None

@@ -13,6 +13,7 @@ from ..notation.nodes import (
     Accumulation,
     Compare,
     Derivative,
+    Node,
     OverSample,
     Weight,
     between,
@@ -58,7 +59,18 @@ def integrate(function: Expr, kernel: Kernel, where: Range, facts: Facts) -> Eva
     if not where.is_discrete and function.is_Mul and (whole := _term(function, kernel, where, facts, False)):
         return whole
     results = [(c, _term(term, kernel, where, facts, True)) for term, c in separate(function, theta, facts).items()]
-    return added(results) or (None if where.is_discrete else _by_substitution(function, kernel, where, facts))
+    if (found := added(results)) or where.is_discrete:
+        return found
+    return _multiplied_out(function, kernel, where, facts) or _by_substitution(function, kernel, where, facts)
+
+
+def _multiplied_out(function: Expr, kernel: Kernel, where: Range, facts: Facts) -> Evaluated | None:
+    """With the kernel's low powers of sums opened, term by term."""
+    low = {b: e for b, e in kernel.powers.items() if b.is_Add and e.is_Integer and 0 < e <= 3 and not contains(b, Node)}
+    rest = Kernel(
+        kernel.variable, {s: c for s, c in kernel.terms.items() if not (isinstance(s, sp.log) and s.args[0] in low)}
+    )
+    return integrate(expand(function * product(low)), rest, where, facts) if low else None
 
 
 def _by_substitution(function: Expr, kernel: Kernel, where: Range, facts: Facts) -> Evaluated | None:

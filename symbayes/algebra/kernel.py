@@ -15,7 +15,7 @@ from sympy import Expr, Symbol
 from ..notation.functions import in_gammas, power, substitute, ungroup
 from ..notation.nodes import ONE, ZERO, SampleProduct, SampleSum, contains, free, is_call, parts
 from .facts import Facts
-from .terms import Terms, add_terms, powers, product, separate, total
+from .terms import Terms, add_terms, expand, powers, product, separate, total
 from .tidy import with_gammas_cancelled
 
 
@@ -73,7 +73,7 @@ class Kernel:
             if (
                 statistic == self.variable
                 and contains(c, sp.log)
-                and not contains(ratio := sp.exp(c), sp.exp)
+                and not contains(ratio := sp.exp(expand(c)), sp.exp)
                 and sp.E not in parts(ratio)
             ):
                 factors.append(power(ratio, statistic))

@@ -8,7 +8,7 @@ import sympy as sp
 from sympy import Dummy, Expr, Symbol
 
 from ..notation.functions import call, power, substitute, ungroup
-from ..notation.nodes import ONE, ZERO, Call, SampleSum, branch_of, free, is_call, is_infinite, switch_of
+from ..notation.nodes import ONE, ZERO, Call, Limit, SampleSum, branch_of, free, is_call, is_infinite, switch_of
 from .facts import Facts
 from .integrate import Range
 from .kernel import Kernel
@@ -175,3 +175,16 @@ def vanishes(kernel: Kernel, end: End) -> bool:
         return end.facts.is_negative(end.log_size(kernel)[0])
     except Unknown:
         return False
+
+
+def at_end(expr: Expr, variable: Symbol, end: Expr, side: int, facts: Facts) -> Expr:
+    """The value at a limit of integration, or the limit there."""
+    try:
+        approach = End(variable, end, side, facts)
+        c, order = approach.leading(expr)
+        growth = approach.compare(order, BOUNDED)
+    except Unknown:
+        return Limit(expr, variable, end) if is_infinite(end) else substitute(expr, {variable: end})
+    if growth > 0 and len(signs := facts.sign(c)) == 1:
+        return next(iter(signs)) * sp.oo
+    return c if growth == 0 else ZERO if growth < 0 else Limit(expr, variable, end)

@@ -9,7 +9,7 @@ from ..notation.functions import gamma, in_gammas, power, rebuild, substitute
 from ..notation.nodes import ONE, ZERO, Call, Compare, branch_of, free, is_call, parts, switch_of
 from ..notation.printer import is_negative
 from .facts import Facts
-from .terms import Terms, add_terms, carrier, common_factor, expand, powers, product, size
+from .terms import Terms, add_terms, carrier, coefficients, common_factor, expand, powers, product, size
 
 _LONGEST_RISING_FACTORIAL = 6
 _LARGEST_TO_FACTOR = 120
@@ -29,7 +29,7 @@ def tidy(expr: Expr, facts: Facts) -> Expr:
     if not merged.is_Mul:
         return merged
     options = [merged, expand(merged)]
-    if options[1].is_Add and sum(is_call(part, "gamma", "beta") for part in parts(merged)) > 2:
+    if options[1].is_Add and sum(is_call(part, "gamma", "beta") for part in parts(merged)) > 1:
         options.append(sp.Add(*(_product(term, facts) for term in options[1].args)))
     if _may_cancel(merged):
         options.append(_product(factored(merged), facts))
@@ -90,21 +90,41 @@ def factored(polynomial: Expr) -> Expr:
 
 def together(expr: Expr) -> Expr:
     """A sum of fractions as one, if that is not too much work."""
-    return factored(expr) if size(expr) < 3 * _LARGEST_TO_FACTOR else expr
+    unknowns = (p for p in parts(expr) if isinstance(p, Call | sp.Function) or (p.is_Pow and not p.exp.is_Integer))
+    return factored(expr) if size(expr) + 60 * len(list(unknowns)) < 5 * _LARGEST_TO_FACTOR else expr
+
+
+def shortest(expr: Expr, facts: Facts) -> Expr:
+    """Tidied harder: multiplied out, with gamma functions and powers cancelled in each term, and factored again."""
+    if size(expr) > 2 * _LARGEST_TO_FACTOR:
+        return expr
+    terms = (_product(term, facts) for term in sp.Add.make_args(expand(_with_gammas_aligned(expr))))
+    opened = sp.Add(*terms)
+    return min((expr, opened, tidy(together(opened), facts)), key=size)
+
+
+def _with_gammas_aligned(expr: Expr) -> Expr:
+    """Throughout a sum, Γ(z + k) as a multiple of the Γ(z) with the least argument."""
+    shifts = {p: expand(p.operands[0]).as_coeff_Add(rational=True) for p in parts(expr) if is_call(p, "gamma")}
+    aligned = {}
+    for part, (offset, stem) in shifts.items():
+        near = (k for k, other in shifts.values() if other == stem and 0 <= offset - k <= _LONGEST_RISING_FACTORIAL)
+        least = min(k for k in near if (offset - k).is_Integer)
+        aligned[part] = sp.Mul(gamma(stem + least), *(stem + least + j for j in range(offset - least)))
+    return substitute(expr, aligned)
 
 
 def regrouped(expr: Expr, facts: Facts) -> Expr:
-    """ab² + cd² − (ab + cd)²/(a + c) as ac(b − d)²/(a + c): a fraction merged with the terms in its symbols."""
-    terms = [part for term in sp.Add.make_args(expr) for part in _distributed(term)]
-    shared = frozenset().union(*(free(term) for term in terms if _has_sum_below(term)))
-    alike = [term for term in terms if free(term) <= shared and free(term)]
-    rest = sp.Add(*(term for term in terms if term not in alike))
-    merged = rest + tidy(together(sp.Add(*alike)), facts)
-    return merged if alike and size(merged) < size(expr) + 6 else expr
-
-
-def _distributed(term: Expr) -> tuple[Expr, ...]:
-    return (term,) if _has_sum_below(term) else sp.Add.make_args(expand(term))
+    """k + ab² + cd² − (ab + cd)²/(a + c) as k + ac(b − d)²/(a + c): a square completed to clear the fractions."""
+    for symbol in (
+        sorted(free(expr), key=lambda s: (not s.name.endswith("_bar"), s.name)) if _has_sum_below(expr) else ()
+    ):
+        quadratic = coefficients(expr, symbol, facts, 2)
+        if quadratic and (a := together(quadratic[2])) is not ZERO:
+            centre = together(-quadratic[1] / (2 * a))
+            if not _has_sum_below(rest := expand(together(quadratic[0] - a * centre**2))):
+                return rest + sp.Mul(*sp.Mul.make_args(a), (symbol - centre) ** 2)
+    return expr
 
 
 def _has_sum_below(term: Expr) -> bool:

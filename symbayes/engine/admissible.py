@@ -5,7 +5,7 @@ from sympy import Expr
 
 from ..algebra.facts import Facts
 from ..model.problem import Problem
-from ..notation.functions import substitute
+from ..notation.functions import indicator, substitute
 from ..notation.language import LanguagePrinter, written
 from ..notation.nodes import Compare, Converges, IsInteger, OverSample, SampleMax, SampleMin, SampleSum, contains, free
 from ..notation.printer import Letters
@@ -77,6 +77,9 @@ def _between_summaries(problem: Problem) -> list[tuple[Expr, str]]:
         checks.append((n * largest - total, "the mean cannot exceed the maximum"))
     if total is not None and least is not None:
         checks.append((total - n * least, "the mean cannot be below the minimum"))
+    zeros = given.get(SampleSum(indicator(Compare(x, "=", 0)), x))
+    if total is not None and zeros is not None and problem.likelihood.is_discrete and problem.likelihood.lower == 0:
+        checks.append((total - (n - zeros) if zeros < n else -total, "the sum does not fit the number of zeros"))
     if largest is not None and least is not None:
         checks.append((largest - least, "the minimum cannot exceed the maximum"))
     return [(Compare(slack, ">=", 0), fault) for slack, fault in checks]
@@ -114,9 +117,12 @@ def check_conditions(numbers: Numbers) -> None:
             raise Refusal("invalid-parameter", f"the problem assumes {explained(assumption)}.", "assume")
     for requirement in work.requirements:
         if numbers.holds(requirement.condition) is False:
-            raise Refusal(
-                requirement.reason, f"{requirement.consequence}: that needs {explained(requirement.condition)}."
+            needs = (
+                ""
+                if isinstance(requirement.condition, Converges)
+                else f": that needs {explained(requirement.condition)}"
             )
+            raise Refusal(requirement.reason, f"{requirement.consequence}{needs}.")
     if problem.likelihood and any(numbers.holds(constraint) is False for constraint in numbers.law.constraints):
         raise Refusal("improper-posterior", "the posterior does not have a finite integral for these data.")
     if (

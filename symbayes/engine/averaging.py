@@ -30,7 +30,8 @@ from ..notation.nodes import (
 from ..proof.record import Step
 from ..proof.statements import Averaged
 from ..proof.writer import ChainBuilder, listing, text
-from .expectations import finite_when, infinite
+from ..refusal import Refusal
+from .expectations import finite_when, has_inner_pole, infinite
 from .joint import Elimination, closed
 from .measure import Measure
 from .task import Task
@@ -75,6 +76,8 @@ def average(work: Work, loss: Expr, step: Elimination, where: tuple[Expr, ...]) 
         if estimate not in free(function):
             c = expand(c).as_independent(estimate, as_Add=True)[1]
         if c is not ZERO and function is not ONE:
+            if has_inner_pole(function, inner.law, facts):
+                raise Refusal("infinite-loss", f"{infinite(function)}.")
             means[function] = _mean(work, function, inner, step.total, facts)
             function = found.value if (found := means[function]) else MeanGiven(function, variable, *given)
         terms.append(c * function)

@@ -8,14 +8,16 @@ from sympy import Expr, Symbol
 from ..algebra.integrate import Range, normaliser
 from ..algebra.kernel import Kernel, scaled
 from ..algebra.solve import solved_range
+from ..algebra.terms import powers
 from ..algebra.tidy import as_condition, settled, tidy
 from ..model.compound import mixture
 from ..model.laws import Family, Law
-from ..notation.functions import indicator, power, substitute
-from ..notation.nodes import ZERO, Cases, Compare, Group, SampleSum, Times, between
+from ..notation.functions import indicator, power, substitute, ungroup
+from ..notation.language import written
+from ..notation.nodes import ONE, ZERO, Cases, Compare, Group, SampleSum, Times, between, is_piecewise
 from ..proof.record import Step
 from ..proof.statements import Distributed
-from ..proof.writer import ChainBuilder
+from ..proof.writer import ChainBuilder, listing, text
 from .measure import Measure
 from .normalise import IMPROPER, named_law
 from .recognise import recognise
@@ -40,6 +42,9 @@ def updated_components(
             bounds = (substitute(bound, {theta: law.lower}) for bound in between(lower, theta, upper, "<="))
             still_open = work.facts.open_conditions(bounds)
             height = _at_atom(work, sample, from_data, law.lower)
+            if still_open is not None and _is_singular(work, law.lower):
+                _rule_out(work, law.lower, height)
+                continue
             mass = ZERO if still_open is None else Times(*[weight] * (weight != 1), height, *map(indicator, still_open))
             found.append(_Updated(law, Kernel(theta, {}, mass), None))
             continue
@@ -52,11 +57,30 @@ def updated_components(
     return found if work.problem.prior.has_point_masses or all(each.match for each in found) else None
 
 
+def _is_singular(work: Work, atom: Expr) -> bool:
+    problem = work.problem
+    has_no_value = substitute(ungroup(problem.loss_formula), {work.theta: atom}).has(sp.zoo, sp.nan)
+    return problem.wants_estimator and has_no_value
+
+
+def _rule_out(work: Work, atom: Expr, height: Expr) -> None:
+    """Where the loss is infinite, the data must leave no mass: the likelihood has a factor 0ᵉ there."""
+    exponents = [e for base, e in powers(height, work.facts).items() if base is ZERO]
+    message = f"the loss is infinite at {work.theta} = {written(atom)}, which must not keep a positive probability"
+    needs = work.require(work.positive(exponents[:1] or [ZERO]), "infinite-loss", message)
+    opening = text("Suppose that {}, so that", listing(needs)) if needs else ("Here",)
+    work.writer.say(
+        "{}", text("{} the data rule out {}, where the loss is infinite.", opening, Compare(work.theta, "=", atom))
+    )
+
+
 def _at_atom(work: Work, sample: Sample | None, from_data: Kernel, atom: Expr) -> Expr:
     """Sums over the sample that held the parameter are now statistics."""
     at, factors = {work.theta: atom}, []
     for statistic, c in from_data.terms.items():
-        if isinstance(statistic, SampleSum) and sample:
+        if isinstance(statistic, SampleSum) and is_piecewise(statistic):  # a factor may be 0
+            factors.append(substitute(Kernel(work.theta, {statistic: c}).expr, at))
+        elif isinstance(statistic, SampleSum) and sample:
             factors.append(sp.exp(c * sample.sum_of(substitute(statistic.args[0], at))))
         elif isinstance(statistic, sp.log):
             base = substitute(statistic.args[0], at)
@@ -88,7 +112,17 @@ def reweighted(work: Work, updated: list[_Updated]) -> Measure:
     )
     law = mixture((weight / total, part) for weight, part in parts)
     writer.say("So with {}, the posterior is {}.", definition, Step(Distributed(law), "normalise"))
+    work.know(
+        *(Compare(work.theta, op, end) for op, end in ((">", ZERO), ("<", ONE)) if _is_beyond(work, law, op, end))
+    )
     return Measure.of(replace(law, constraints=()), work.facts)
+
+
+def _is_beyond(work: Work, law: Law, op: str, end: Expr) -> bool:
+    return all(
+        work.facts.given(*part.support).decide(Compare(part.lower if part.atoms else work.theta, op, end))
+        for _, part in law.components
+    )
 
 
 def _is_cut_on_one_side(work: Work, updated: list[_Updated]) -> bool:

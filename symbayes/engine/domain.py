@@ -65,6 +65,9 @@ def _restricted(formula: Expr, work: Work) -> list[Expr]:
 
 def _sign_on_support(work: Work, law: Law, value: Expr, may_vanish: bool) -> int:
     signs = work.facts.sign(value)
+    if law.atoms and free(value) & work.problem.parameters == {law.variable}:  # only the atoms that the data left
+        ranges = (work.facts.given(*part.support).sign(value) for _, part in law.components if not part.atoms)
+        signs = frozenset().union(*ranges, *(work.facts.sign(substitute(value, {law.variable: a})) for a in law.atoms))
     if len(signs - {0}) == 1 and (0 not in signs or may_vanish or not (law.is_discrete or law.atoms)):
         return max(signs, key=abs)
     message = f"the loss needs {written(value)} > 0, but the distribution of {law.variable} allows other values"

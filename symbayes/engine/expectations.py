@@ -1,9 +1,9 @@
 """Posterior expectations: closed forms where the table has them, and always the conditions for being finite."""
 
 import sympy as sp
-from sympy import Expr
+from sympy import Expr, Tuple
 
-from ..algebra.facts import NONNEGATIVE
+from ..algebra.facts import NONNEGATIVE, Facts
 from ..algebra.integrate import integrate
 from ..algebra.kernel import Kernel
 from ..algebra.tails import convergence
@@ -12,7 +12,21 @@ from ..algebra.tidy import tidy
 from ..model.laws import Law
 from ..notation.functions import substitute, ungroup
 from ..notation.language import written
-from ..notation.nodes import ONE, Converges, Expectation, Plus, Times, free, is_infinite
+from ..notation.nodes import (
+    ONE,
+    ZERO,
+    Call,
+    Compare,
+    Converges,
+    Expectation,
+    Plus,
+    Times,
+    between,
+    contains,
+    free,
+    is_infinite,
+    is_piecewise,
+)
 from ..proof.record import Heading
 from ..proof.writer import ChainBuilder, listing, text
 from .measure import Measure
@@ -29,12 +43,38 @@ def finite_when(work: Work, posterior: Measure, function: Expr, sides: tuple[int
         each = [finite_when(work, part, function, sides) for _, part in posterior.parts if not part.law.atoms]
         return None if None in each else [condition for found in each for condition in found or ()]
     for term in separate(ungroup(function), work.theta, work.facts):
+        if len(sides) == 2 and has_inner_pole(term, posterior.law, work.facts):
+            return [Compare(ZERO, ">", ZERO)]
         if term is not ONE and not _is_bounded(work, posterior, term):
             kernel = posterior.kernel * Kernel.of(term, work.theta, work.facts)
             if (needs := convergence(kernel, posterior.range, work.facts, work.problem.size, sides)) is None:
                 return None
             conditions += work.positive(needs)
     return conditions
+
+
+def has_inner_pole(term: Expr, law: Law, facts: Facts) -> bool:
+    """A factor such as 1/(θ − 1), which is not integrable where a smooth density lives."""
+    factors = powers(term, facts)
+    if law.is_discrete or is_piecewise(Tuple(term, law.weight)) or contains(term, (Call, sp.log)):
+        return False
+    for base, exponent in factors.items():
+        if (
+            exponent.is_Number
+            and exponent <= -1
+            and (line := coefficients(base, law.variable, facts, 1))
+            and line[1].is_Number
+            and line[1]
+        ):
+            root, rest = -line[0] / line[1], Tuple(*(b for b in factors if b != base), law.weight)
+            is_inside = all(map(facts.decide, between(law.lower, root, law.upper)))
+            if (
+                root.is_Number
+                and is_inside
+                and not any(part is ZERO for part in substitute(rest, {law.variable: root}))
+            ):
+                return True
+    return False
 
 
 def _is_bounded(work: Work, posterior: Measure, term: Expr) -> bool:

@@ -1,6 +1,6 @@
 """Laws that are given by a recipe, made explicit: the mass of a truncated law, and the Jeffreys prior."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import replace
 
 import sympy as sp
@@ -10,33 +10,27 @@ from ..algebra.facts import Facts
 from ..algebra.identities import Evaluated
 from ..algebra.integrate import Range, added, integrate
 from ..algebra.kernel import Kernel
-from ..algebra.shape import score
 from ..algebra.solve import solved_range
-from ..algebra.terms import canonical, separate
-from ..algebra.tidy import settled, tidy, together
+from ..algebra.tidy import settled, tidy
 from ..model.compound import mixture
 from ..model.laws import Law
 from ..model.problem import Problem
-from ..notation.derivative import derivative
-from ..notation.functions import substitute, ungroup
+from ..notation.functions import substitute
 from ..notation.nodes import (
     ONE,
     ZERO,
     Compare,
-    Derivative,
-    Group,
     Information,
-    MeanGiven,
     PriorDensity,
     Times,
     free,
     is_infinite,
-    is_piecewise,
 )
 from ..proof.record import Heading, Step
 from ..proof.statements import Relation
 from ..proof.writer import ChainBuilder
 from ..refusal import Refusal
+from .information import information_chain
 from .measure import Measure
 from .work import Work
 
@@ -48,14 +42,29 @@ def with_jeffreys_ranges(problem: Problem) -> Problem:
         if not (law.is_jeffreys and problem.likelihood):
             return law
         own = [c for c in problem.likelihood.constraints if free(c) & problem.parameters == {law.variable}]
-        slacks = [condition.slack for condition in own if isinstance(condition, Compare)]
-        ends = solved_range(slacks, law.variable, law.lower, law.upper, Facts(problem.conditions))
-        if ends is None or len(slacks) < len(own):
-            advice = "Give its range, as in Truncated(Jeffreys, 0, oo)" if ends is None else "It must vary continuously"
-            raise Refusal("unsolved", f"there is no Jeffreys prior for {law.variable} here. {advice}.", "prior")
-        return replace(law, lower=ends[0], upper=ends[1])
+        if not all(isinstance(condition, Compare) for condition in own):
+            raise Refusal(
+                "invalid-parameter", f"the Jeffreys prior needs {law.variable} to vary continuously.", "prior"
+            )
+        ends = valid_range(own, law.variable, law.lower, law.upper, Facts(problem.conditions))
+        if ends is None and is_infinite(law.lower) and is_infinite(law.upper):
+            raise Refusal("unsolved", "give the range of the Jeffreys prior, as in Truncated(Jeffreys, 0, 1).", "prior")
+        return replace(law, lower=ends[0], upper=ends[1]) if ends else law
 
     return problem.with_laws(narrowed)
+
+
+def valid_range(
+    constraints: Iterable[Expr], theta: Symbol, lower: Expr, upper: Expr, facts: Facts
+) -> tuple[Expr, Expr] | None:
+    """Where a law's constraints hold. In a product such as θ(1 − θ), each factor is meant to be positive."""
+    slacks = (condition.slack for condition in constraints if isinstance(condition, Compare))
+    bases = (
+        factor.as_base_exp()[0]
+        for slack in slacks
+        for factor in (sp.Mul.make_args(slack) if slack.as_coeff_Mul()[0] > 0 else [slack])
+    )
+    return solved_range((b for b in bases if theta in free(b) and not facts.is_positive(b)), theta, lower, upper, facts)
 
 
 def make_explicit(work: Work) -> None:
@@ -106,19 +115,22 @@ def _jeffreys(work: Work, prior: Law) -> Law:
     problem, theta, writer = work.problem, prior.variable, work.writer
     law = problem.likelihood
     assert law is not None
-    x, facts, sampling = law.variable, work.facts, problem.density_of(law)
-    given = sampling.args[1:]
-    name = Information(theta, *given)
+    facts = work.facts
     inside = () if problem.hierarchy else prior.support
     if Heading("The Jeffreys prior") not in writer.blocks:
         writer.heading("The Jeffreys prior")
     writer.say("The Fisher information of one observation about {} is", theta)
-    chain = ChainBuilder(name, inside)
-    chain.then("=", MeanGiven(Derivative(sp.log(sampling), theta, 1) ** 2, x, *given), "information", "definition")
-    information = _information(work, law, theta, chain, lambda inner: MeanGiven(inner, x, *given))
+    chain = information_chain(work, law, theta, inside, facts)
+    name, information = Information(theta, *problem.density_of(law).args[1:]), chain.last
     writer.show(chain)
+    if theta in free(law.lower) | free(law.upper):
+        writer.say(
+            "The support moves with {}, so the model is not regular, and this is the definition taken formally.", theta
+        )
     if information is ZERO:
-        raise Refusal("invalid-parameter", f"the data hold no information about {theta}.", "prior")
+        raise Refusal(
+            "invalid-parameter", f"the Fisher information about {theta} is 0, so there is no Jeffreys prior.", "prior"
+        )
     density = Kernel.of(sp.sqrt(information), theta, facts).expr
     if free(density) & problem.parameters - {theta}:
         raise Refusal(
@@ -133,37 +145,3 @@ def _jeffreys(work: Work, prior: Law) -> Law:
         rest = Step(Relation(sp.sqrt(name), "=", sp.sqrt(information)), "jeffreys")
         writer.say("With the other parameters held fixed, {} is proportional to {}.", rest, density)
     return replace(prior, density=density)
-
-
-def _information(work: Work, law: Law, theta: Symbol, chain: ChainBuilder, mean: Callable[[Expr], Expr]) -> Expr:
-    x, facts, measure = law.variable, work.facts, Measure.of(law, work.facts)
-    if law.atoms and law.is_discrete:
-        value = tidy(together(sp.Add(*(derivative(p, theta) ** 2 / p for p, _ in law.components))), facts)
-        return chain.then("=", value, "identity", "write out the sum").last
-    slope = score(Kernel.of(law.density, theta, facts))
-    chain.then("=", mean(Group(slope) ** 2), "differentiate", "differentiate")
-    function = slope**2
-    if theta not in free(law.lower) | free(law.upper) and not is_piecewise(law.density, theta):
-        function = -derivative(slope, theta)
-        chain.then("=", mean(function), "information", "differentiate the score's mean, which is 0")
-        first, second = (separate(part, x, facts) for part in (slope, function))
-        if len(statistics := set(first) - {ONE}) == 1 and set(second) <= {ONE, *statistics}:
-            (statistic,) = statistics  # its mean follows from that of the score
-            value = second.get(ONE, ZERO) - second.get(statistic, ZERO) * first.get(ONE, ZERO) / first[statistic]
-            reason = "the score has mean 0" if statistic in second else "a constant"
-            return chain.then("=", tidy(together(value), facts), "expectation", reason).last
-    found = measure.mean(function, facts) if x in free(function) else Evaluated(function, "a constant")
-    if found and all(map(facts.is_positive, found.needs)):
-        return chain.then("=", tidy(together(tidy(found.value, facts)), facts), "identity", found.name).last
-    if found and any(facts.sign(need) <= {-1, 0} for need in found.needs):
-        raise Refusal("invalid-parameter", f"the Fisher information about {theta} is infinite.", "prior")
-    name = work.fresh("k", "j") if law.is_discrete else work.fresh("u", "v")
-    integrand, ranged = substitute(Times(Group(slope) ** 2, law.density), {x: name}), replace(law, variable=name)
-    return chain.then("=", ranged.accumulated(_centred(integrand, ranged, theta)), "expectation", "definition").last
-
-
-def _centred(integrand: Expr, law: Law, theta: Symbol) -> Expr:
-    """Over the whole line, an integral of a function of u − θ is free of θ."""
-    shifted = canonical(ungroup(substitute(integrand, {law.variable: law.variable + theta})))
-    is_location = is_infinite(law.lower) and is_infinite(law.upper) and not law.is_discrete
-    return substitute(integrand, {theta: ZERO}) if is_location and theta not in free(shifted) else integrand

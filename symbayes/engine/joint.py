@@ -110,8 +110,8 @@ def closed(work: Work, found: Evaluated | None, facts: Facts | None = None) -> E
 
 
 def eliminations(work: Work, joint: Joint, last: Law) -> list[Elimination]:
-    """Those that the estimand does not involve go first, and closed forms before the rest."""
-    steps, estimand = [], free(work.problem.estimand)
+    """Those that the loss does not involve go first, and closed forms before the rest."""
+    steps, estimand = [], free(work.problem.loss_formula)
     while len(joint.laws) > 1:
         waiting = sorted(
             (law for law in reversed(joint.laws) if law is not last), key=lambda law: law.variable in estimand

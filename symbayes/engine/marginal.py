@@ -10,7 +10,7 @@ from ..algebra.facts import Facts
 from ..algebra.identities import Evaluated
 from ..algebra.kernel import Kernel
 from ..algebra.tails import convergence
-from ..algebra.terms import powers, product
+from ..algebra.terms import powers, product, size
 from ..algebra.tidy import as_condition
 from ..model.laws import Law
 from ..notation.functions import ungroup
@@ -92,7 +92,8 @@ def _joint(work: Work, last: Law, from_data: Expr, slacks: tuple[Expr, ...]) -> 
 
 def _best_plan(work: Work, from_data: Expr, slacks: tuple[Expr, ...]) -> _Plan:
     problem, plans = work.problem, []
-    is_direct = problem.loss.vanishing is not None or not problem.wants_estimator
+    is_claimed = any(claim.result == "posterior" for claim in problem.claims)
+    is_direct = problem.loss.vanishing is not None or not problem.wants_estimator or is_claimed
     where = between(*_estimate_range(work))
     for last in sorted(problem.priors, key=lambda law: law is not problem.prior):
         if (is_direct and last is not problem.prior) or (last.has_point_masses and last.symbols & problem.parameters):
@@ -101,7 +102,11 @@ def _best_plan(work: Work, from_data: Expr, slacks: tuple[Expr, ...]) -> _Plan:
         plans.append(_Plan(last, steps, averages(work, steps, where) if problem.wants_estimator else []))
         if not any(plans[-1].cost):
             break
-    best = min(plans, key=lambda plan: (any(plan.cost[:2]), plan.cost[2], plan.cost), default=None)
+    best = min(
+        plans,
+        key=lambda plan: (any(plan.cost[:2]), plan.cost[2], plan.cost, sum(size(a.loss) for a in plan.averages)),
+        default=None,
+    )
     if best is None or best.cost[0] > _MOST_LEFT_TO_QUADRATURE:
         message = "at most two parameters can be left to numerical integration, and here more have no closed form."
         raise Refusal("unsolved", message, "prior")
@@ -122,8 +127,8 @@ def _show_joint(work: Work, sample: Sample | None, weight: Expr, slacks: list[Ex
     problem, writer = work.problem, work.writer
     variables = [law.variable for law in problem.priors]
     writer.heading("Joint posterior" if sample else "Joint distribution")
-    if sample and sample.definitions:
-        writer.say("Write {}.", listing(sample.definitions))
+    if sample:
+        sample.introduce_names()
     where = text("For {}, and as", listing(_bounds(work, slacks))) if slacks else ("As",)
     writer.say("{} a function of {},", where, listing(variables))
     names, formulas = [problem.density_of(law) for law in problem.priors], [law.density for law in problem.priors]

@@ -7,6 +7,7 @@ from functools import cached_property
 import sympy as sp
 from sympy import Expr
 
+from ..algebra.terms import size
 from ..algebra.tidy import tidy
 from ..model.compound import mixture
 from ..model.laws import FAMILIES, Law
@@ -17,14 +18,17 @@ from ..notation.nodes import (
     Accumulation,
     Call,
     Cdf,
+    Compare,
     Density,
     Expectation,
+    Group,
     Hypothesis,
     MeanGiven,
     Mode,
     Node,
     OverSample,
     Root,
+    Times,
     Weight,
     contains,
     free,
@@ -143,6 +147,8 @@ class Numbers:
         if (value.has(sp.Float) and self.has_value(expr) and not isinstance(expr, Node | Call)) or value.is_Float:
             with self.scope.working():
                 return self.as_float(self.scope.value(expr))
+        if not free(value) and contains(value, (Times, Group)) and not isinstance(value, Compare):
+            return min((value, ungroup(value)), key=size)
         return value if value.is_Atom or not free(value) else tidy(value, self.work.facts)
 
     @cached_property

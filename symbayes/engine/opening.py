@@ -27,7 +27,7 @@ def article(word: str) -> str:
 
 def letters_for(work: Work) -> Letters:
     problem = work.posed
-    taken = (*problem.order, *work.definitions)
+    taken = work.taken
     fixed = [s for s in problem.order if s not in (*problem.parameters, problem.observation, *work.definitions)]
     named = [symbol for symbol in work.definitions if symbol not in work.statistics]
     return Letters(
@@ -40,12 +40,13 @@ def letters_for(work: Work) -> Letters:
         order=(
             *[problem.observation] * bool(problem.observation),
             problem.parameter,
-            *work.averaged,
+            *(law.variable for law in problem.priors if law is not problem.prior),
             problem.estimate,
             *named,
             *fixed,
             *work.statistics,
         ),
+        nuisance=tuple(problem.parameters - {problem.parameter}),
         density=problem.prior.arbitrary.letter
         if problem.prior.arbitrary
         else fresh_symbol(("p", "f", "xi"), taken).name,
@@ -66,17 +67,19 @@ def title_for(work: Work) -> Text:
         for spelling, value in law.arguments:
             if value == problem.estimand:
                 subject = (f"{article(law.family).capitalize()} {law.family} {parameter_word(spelling)}",)
-    if not problem.wants_estimator:
+    if not problem.wants_estimator and problem.scored is None:
         return text("The posterior of {}", problem.parameter)
     return text("{} under {} loss", subject, problem.loss.name or "a given")
 
 
 def state_problem(work: Work) -> None:
     state_law(work)
-    if work.problem.wants_estimator:
+    if work.problem.wants_estimator or work.problem.scored is not None:
         _state_loss(work)
     if work.problem.assumptions:
         work.writer.say("Assume that {}.", listing(work.problem.assumptions))
+    if work.problem.about_the_truth:
+        work.writer.say("The true value is taken to have {}.", listing(work.problem.about_the_truth))
 
 
 def state_law(work: Work) -> None:

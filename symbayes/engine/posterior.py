@@ -74,10 +74,10 @@ def _by_bayes_theorem(work: Work, sample: Sample) -> Measure:
             end if is_infinite(end) or work.facts.is_integer(end) else call(rounded, end)
             for end, rounded in ((lower, "ceiling"), (upper, "floor"))
         )
+    sample.introduce_names()
     updated = updated_components(work, sample, from_data, lower, upper) if prior.components else None
     inside = _require_room(work, lower, upper)
-    if sample.definitions:
-        writer.say("Write {}.", listing(sample.definitions))
+    sample.introduce_names()
     bounds = tuple(condition for condition in inside if isinstance(condition, Compare))
     if prior.atoms and (slacks := sample.slacks()):
         writer.say("The data allow only {}, and there", listing(as_condition(s, ">=", Facts()) for s in slacks))
@@ -88,7 +88,7 @@ def _by_bayes_theorem(work: Work, sample: Sample) -> Measure:
     names, formulas = sample.product(problem.density_of(likelihood)), sample.product(likelihood.density)
     if updated:
         chain = ChainBuilder(names, inside).then("=", formulas, "model", "the model")
-        if len(prior.atoms) != 1 or not prior.is_discrete:
+        if len(updated) > 1 or not updated[0].law.atoms:
             chain.then("propto", from_data.expr, "drop-constants", "drop factors free of {}", theta)
         writer.show(chain)
         return reweighted(work, updated)

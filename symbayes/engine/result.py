@@ -5,6 +5,7 @@ from itertools import product
 import sympy as sp
 from sympy import Expr
 
+from ..algebra.facts import Facts
 from ..algebra.terms import canonical, size
 from ..algebra.tidy import tidy
 from ..model.compound import mixture
@@ -41,12 +42,17 @@ from .task import Task
 from .theorem import usual_name
 from .work import Case, Outcome, Work
 
-_NOT_A_FORMULA = (Root, Expectation, Accumulation, Cdf, OverSample, Mode)
+NOT_A_FORMULA = (Root, Expectation, Accumulation, Cdf, OverSample, Mode)
 _LONGEST_SPELT = 70
 
 
 def conditions_of(numbers: Numbers) -> tuple[Expr, ...]:
-    return tuple(_spelt_condition(numbers.work, requirement.condition) for requirement in numbers.work.requirements)
+    """In the user's own symbols, without those that later ones imply."""
+    work = numbers.work
+    spelt = [_spelt_condition(work, requirement.condition) for requirement in work.requirements]
+    if len(spelt) < 2:
+        return tuple(spelt)
+    return Facts(work.problem.conditions).open_conditions(spelt) or tuple(spelt)
 
 
 def with_numbers(numbers: Numbers) -> Text:
@@ -55,7 +61,7 @@ def with_numbers(numbers: Numbers) -> Text:
     given: list[object] = [Compare(symbol, "=", value) for symbol, value in problem.numbers.items()]
     for symbol in work.statistics:
         if (value := numbers.replacements.get(symbol)) is not None:
-            given.append(Step(_valued(symbol, value, numbers), "data", at_data=True))
+            given.append(Step(valued(symbol, value, numbers), "data", at_data=True))
     opening = text("With {}", listing(given)) if given else text("With these data")
     law = _readable(numbers.posterior, numbers)
     if problem.given and (law.arguments, law.components) != (numbers.law.arguments, numbers.law.components):
@@ -72,11 +78,11 @@ def with_numbers(numbers: Numbers) -> Text:
 def _readable(law: Law, numbers: Numbers) -> Law:
     if law.components:
         return mixture((weight, _readable(part, numbers)) for weight, part in law.components)
-    long = {value: _evaluated(numbers, value) for _, value in law.arguments if not (free(value) or _is_readable(value))}
+    long = {value: evaluated(numbers, value) for _, value in law.arguments if not (free(value) or _is_readable(value))}
     return FAMILIES[law.family].law(law.variable, {k: long.get(v, v) for k, v in law.arguments}) if law.family else law
 
 
-def _valued(expr: Expr, value: Expr, numbers: Numbers) -> Relation:
+def valued(expr: Expr, value: Expr, numbers: Numbers) -> Relation:
     if not value.is_Float:
         return Relation(expr, "=", value)
     return Relation(expr, "approx", Decimal(decimal(numbers.scope.mp.mpf(value._mpf_), SHOWN_DIGITS)))
@@ -103,9 +109,9 @@ def conclude(task: Task, outcome: Outcome, numbers: Numbers, writer: Writer) -> 
     candidates: tuple[Candidate, ...] = ()
     floats: Expr = None
     if numbers.is_complete and possible:
-        floats = _evaluated(numbers, possible[0].value)
+        floats = evaluated(numbers, possible[0].value)
         exact = particular[0].value
-        is_exact = not contains(exact, _NOT_A_FORMULA) and not exact.has(sp.Float)
+        is_exact = not contains(exact, NOT_A_FORMULA) and not exact.has(sp.Float)
         particular = [Case(exact if is_exact else floats)]
         _state_number(task, numbers, exact if is_exact and _is_readable(exact) else floats, floats, writer)
     elif numbers.is_complete:
@@ -122,7 +128,7 @@ def conclude(task: Task, outcome: Outcome, numbers: Numbers, writer: Writer) -> 
             "A" if numbers.is_empty else "With the numbers given below, a",
         )
         task.writer.blocks.append(CandidateTable(found.candidates, found.height))
-        candidates, floats, particular = found.candidates, _evaluated(numbers, found.value), [Case(found.value)]
+        candidates, floats, particular = found.candidates, evaluated(numbers, found.value), [Case(found.value)]
         step = Step(Minimises(found.value, task.lower, task.upper), "search", at_data=True)
         lead = (
             ("The",)
@@ -170,7 +176,7 @@ def ends_in_law(opening: Text) -> bool:
 
 def _spelt(task: Task, value: Expr) -> Expr:
     """The names for the posterior's parameters are written out, unless the answer is an equation or an integral."""
-    if contains(value, _NOT_A_FORMULA) or (task.posterior.parts and task.work.problem.likelihood):
+    if contains(value, NOT_A_FORMULA) or (task.posterior.parts and task.work.problem.likelihood):
         return value
     spelt = task.work.spelt_out(value)
     if counts := task.work.counts:  # they add up to n
@@ -187,6 +193,8 @@ def _spelt(task: Task, value: Expr) -> Expr:
 
 def _spelt_condition(work: Work, condition: Expr) -> Expr:
     spelt = work.spelt_out(condition)
+    if isinstance(spelt, Compare) and spelt.rhs.is_Rational and (scale := spelt.lhs.as_coeff_Mul()[0]) > 0:
+        spelt = Compare(spelt.lhs / scale, spelt.op, spelt.rhs / scale)
     return (
         condition if contains(spelt, (Root, Mode)) or size(spelt) > max(_LONGEST_SPELT, 2 * size(condition)) else spelt
     )
@@ -198,9 +206,9 @@ def _put_in(numbers: Numbers, value: Expr) -> Expr:
     return numbers.put_in(value)
 
 
-def _evaluated(numbers: Numbers, value: Expr) -> Expr:
+def evaluated(numbers: Numbers, value: Expr) -> Expr:
     if isinstance(value, Interval | Ties):
-        return value.func(*(_evaluated(numbers, arg) if isinstance(arg, Expr) else arg for arg in value.args))
+        return value.func(*(evaluated(numbers, arg) if isinstance(arg, Expr) else arg for arg in value.args))
     with numbers.scope.working():
         return value if is_infinite(value) else numbers.as_float(numbers.scope.value(value))
 
@@ -212,6 +220,7 @@ def _steps(task: Task, cases: list[Case], at_data: bool) -> Conclusion:
 
 def _state(task: Task, cases: list[Case], conditions: tuple[Expr, ...], writer: Writer) -> None:
     noun = "Bayes estimator" if task.work.problem.given else "best estimate"
+    noun = "minimax estimate" if task.work.problem.rule == "minimax" else noun
     conditions = (*conditions, *cases[0].conditions) if len(cases) == 1 else conditions
     lead = text("Provided that {}, the", listing(conditions)) if conditions else ("The",)
     is_root = len(cases) == 1 and isinstance(cases[0].value, Root)
@@ -249,7 +258,7 @@ def _is_shown_as_decimal(numbers: Numbers, value: Expr) -> bool:
 
 def _decimal_form(value: Expr, floats: Expr, numbers: Numbers) -> Relation:
     with numbers.scope.working():
-        shown = _valued(value, floats, numbers)
+        shown = valued(value, floats, numbers)
     is_exact = value.is_Rational and sp.Rational(shown.rhs.text) == value
     return Relation(value, "=", shown.rhs) if is_exact else shown
 
@@ -257,7 +266,7 @@ def _decimal_form(value: Expr, floats: Expr, numbers: Numbers) -> Relation:
 def _state_partly(task: Task, numbers: Numbers, particular: list[Case], general: list[Case], writer: Writer) -> None:
     opening = with_numbers(numbers)
     is_new = (
-        particular and particular != general and not any(contains(case.value, _NOT_A_FORMULA) for case in particular)
+        particular and particular != general and not any(contains(case.value, NOT_A_FORMULA) for case in particular)
     )
     if not is_new:
         if ends_in_law(opening):

@@ -15,7 +15,7 @@ from ..algebra.facts import NEGATIVE, NONNEGATIVE, POSITIVE, Facts
 from ..algebra.integrate import Range, integrate
 from ..algebra.kernel import Kernel
 from ..algebra.solve import solve
-from ..algebra.tails import BOUNDED, End, Unknown
+from ..algebra.tails import at_end
 from ..algebra.terms import expand, expand_log, separate, size
 from ..algebra.tidy import settled, tidy
 from ..model.laws import Law
@@ -32,14 +32,12 @@ from ..notation.nodes import (
     Expectation,
     Integral,
     Interval,
-    Limit,
     Plus,
     Probability,
     Series,
     Times,
     between,
     free,
-    is_infinite,
     is_piecewise,
 )
 from ..proof.record import Text
@@ -229,19 +227,6 @@ def leibniz(line: Expr, facts: Facts) -> Link:
     return Link("=", _each(line, Derivative, differentiated, missing), "leibniz", ("Leibniz's rule",))
 
 
-def _at_end(expr: Expr, variable: Symbol, end: Expr, side: int, facts: Facts) -> Expr:
-    """The value at a limit of integration, or the limit there."""
-    try:
-        approach = End(variable, end, side, facts)
-        c, order = approach.leading(expr)
-        growth = approach.compare(order, BOUNDED)
-    except Unknown:
-        return Limit(expr, variable, end) if is_infinite(end) else substitute(expr, {variable: end})
-    if growth > 0 and len(signs := facts.sign(c)) == 1:
-        return next(iter(signs)) * sp.oo
-    return c if growth == 0 else ZERO if growth < 0 else Limit(expr, variable, end)
-
-
 def change_variable(line: Expr, facts: Facts, new: Symbol, meaning: Expr) -> Link:
     """Integrate over `new`, which is a monotone function `meaning` of the old variable."""
 
@@ -251,7 +236,7 @@ def change_variable(line: Expr, facts: Facts, new: Symbol, meaning: Expr) -> Lin
         trend = inside.sign(derivative(meaning, old))
         if trend not in (POSITIVE, NEGATIVE):
             return None
-        ends = [_at_end(meaning, old, end, side, inside) for side, end in ((-1, lower), (1, upper))][
+        ends = [at_end(meaning, old, end, side, inside) for side, end in ((-1, lower), (1, upper))][
             :: next(iter(trend))
         ]
         there = inside.given(*between(ends[0], new, ends[1]))
@@ -275,7 +260,7 @@ def by_parts(line: Expr, facts: Facts, u: Expr, v: Expr) -> Link:
         inside = facts.given(*between(lower, variable, upper))
         if expand(tidy(ungroup(integrand) - u * derivative(v, variable), inside)) is not ZERO:
             return None
-        ends = [side * _at_end(u * v, variable, end, side, inside) for side, end in ((1, upper), (-1, lower))]
+        ends = [side * at_end(u * v, variable, end, side, inside) for side, end in ((1, upper), (-1, lower))]
         constant, rest = tidy(-v * derivative(u, variable), inside).as_independent(variable, as_Add=False)
         return in_order([*ends, constant * Integral(rest, variable, lower, upper)])
 

@@ -7,7 +7,7 @@ from sympy import Expr, Symbol
 
 from ..algebra.facts import ANY
 from ..algebra.kernel import Kernel
-from ..algebra.terms import add_terms, carrier, powers, product, separate
+from ..algebra.terms import add_terms, carrier, expand, expand_log, powers, product, separate
 from ..model.laws import Law
 from ..notation.functions import indicator, substitute, ungroup
 from ..notation.nodes import (
@@ -28,6 +28,8 @@ from ..notation.nodes import (
     switch_of,
 )
 from ..proof.record import Step
+from ..proof.writer import listing
+from ..refusal import Refusal
 from .work import Work
 
 _NAMES = {SampleSum: ("S", "T", "U", "V"), SampleMax: ("M", "W"), SampleMin: ("m", "W")}
@@ -38,12 +40,22 @@ class Sample:
         self.work, self.law, self.x, self.size = work, law, law.variable, work.problem.size
         self.definitions: list[Step] = []
 
+    def introduce_names(self) -> None:
+        if self.definitions:
+            self.work.writer.say("Write {}.", listing(self.definitions))
+            self.definitions.clear()
+
     def product(self, factor: Expr) -> Expr:
         return factor if self.size == 1 else SampleProduct(factor, self.x)
 
     def _factors(self) -> list[tuple[Expr, Expr]]:
         """The density as Π formulaᵉ. Each exponent e is 1, or says whether the observation is at a point mass."""
         points = [(weight, part.lower) for weight, part in self.law.components if part.atoms]
+        if any(free(value) & self.work.problem.parameters for _, value in points):
+            if not (self.law.is_discrete and all(law.is_discrete for law in self.work.problem.priors)):
+                message = "a point mass that moves with the parameter needs a discrete likelihood and a discrete prior."
+                raise Refusal("unsolved", message, "likelihood")
+            points = []
         rest = sp.Add(*(weight * part.density for weight, part in self.law.components if not part.atoms))
         factors = [
             (
@@ -114,6 +126,15 @@ class Sample:
                 return self.size * substitute(function, {u: mean}) + terms[u**2] * squares
         return sp.Add(*(c * self.sum_of(each) for each, c in terms.items()))
 
+    def named(self, statistic: OverSample) -> Expr:
+        """In named statistics, by linearity."""
+        if isinstance(statistic, SampleSum):
+            term = statistic.args[0]
+            return self._summed(expand(term) if free(term) & set(self.work.statistics) else term)
+        if isinstance(statistic, SampleProduct):
+            return sp.exp(self._summed(expand_log(statistic.args[0], self.work.facts)))
+        return self._statistic(statistic)
+
     def _linear_pieces(self, term: Expr, scale: Expr) -> Iterator[tuple[Expr, Expr]]:
         """(constant, function of x) pairs, without opening powers: Σ(x − m)² stays whole."""
         fixed, varying = term.as_independent(self.x, as_Add=False)
@@ -135,6 +156,7 @@ class Sample:
             side, op = (1 if 1 in signs else -1), ">=" if 0 in signs and may_vanish else ">"
             total = carrier(total, self.work.facts)[1] if free(total) & self.work.problem.parameters else total
             self.work.know(Compare(side * total, op, ZERO))
+            self.work.sure_of_the_statistics.append(Compare(side * total, op, ZERO))
             self.work.data_facts.append(Compare(side * total, ">=", ZERO))
 
     def _statistic(self, value: Expr, names: tuple[str, ...] = ()) -> Symbol:
@@ -175,7 +197,9 @@ class Sample:
 
     def slacks(self) -> list[Expr]:
         """Expressions in the parameters that are positive exactly where every observation is possible."""
-        found = []
+        found: list[Expr] = []
+        if self.law.atoms and self.law.is_discrete:
+            return found
         for side, end, joint, extreme in (
             (1, self.law.lower, "max", SampleMin),
             (-1, self.law.upper, "min", SampleMax),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from sympy import Expr, Symbol, sqrt
@@ -13,7 +13,7 @@ from ..algebra.tidy import as_condition
 from ..model.problem import Problem, fresh_symbol
 from ..notation.language import written
 from ..notation.nodes import Compare, OverSample, SampleSum, between, contains, free
-from ..numeric.setting import Conditional
+from ..numeric.setting import Conditional, SumOfDraws
 from ..proof.record import Prose, Step, spelt_out
 from ..proof.statements import Given
 from ..proof.writer import Writer
@@ -50,6 +50,11 @@ class Work:
         self.problem = problem
         self.unreduced: Problem | None = None  # as it was before its loss was averaged over other parameters
         self.averaged: dict[Symbol, Conditional] = {}  # the laws of the parameters that were integrated out
+        self.sampled: dict[Symbol, Conditional | SumOfDraws] = {}  # the laws of statistics, given the parameter
+        self.functions: dict[Expr, Expr] = {}  # named results, such as the risk
+        self.letters: list[Symbol] = []  # that stand for any number
+        self.curves: dict[str, tuple[Expr, Mapping[Symbol, Expr]]] = {}
+        self.sure_of_the_statistics: list[Expr] = []  # true of them with probability 1
         self.estimate = problem.estimate
         self.writer = Writer()
         self.facts = Facts((*problem.conditions, *(c for law in problem.laws for c in law.support)))
@@ -77,7 +82,8 @@ class Work:
 
     @property
     def taken(self) -> tuple[Symbol, ...]:
-        return *self.problem.order, self.estimate, *self.definitions
+        named = (name if name.is_Symbol else Symbol(name.args[0].name) for name in self.functions)
+        return *self.problem.order, self.estimate, *self.definitions, *self.letters, *named
 
     @property
     def outer_conditions(self) -> tuple[Expr, ...]:

@@ -12,7 +12,7 @@ from .laws import Law
 class Claim:
     result: str  # as it is written in `find`
     value: Expr | Law  # a `Decimal` where it is a bare number with a point
-    last_places: Mapping[Expr, Expr] = field(default_factory=dict)  # of each decimal among a law's arguments
+    last_places: Mapping[Expr, Expr] = field(default_factory=dict)  # of each decimal in a law
 
     @property
     def formula(self) -> Expr:

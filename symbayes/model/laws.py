@@ -59,6 +59,7 @@ class Family:
     support: Callable[..., tuple[Expr, Expr]]
     is_discrete: bool = False
     is_added: bool = False  # by a user, so that it is checked to be normalised
+    from_moments: Callable[[Expr, Expr], dict[str, Expr]] | None = None  # the arguments, of a mean and a variance
 
     def law(self, variable: Symbol, arguments: Mapping[str, Expr]) -> Law:
         """The law with these arguments, each under one of its parameter's spellings."""
@@ -154,6 +155,11 @@ class Law:
         return bool(self.atoms) or any(law.atoms for _, law in self.components)
 
     @property
+    def conditional(self) -> Conditional:
+        """As the law of a variable that is averaged over."""
+        return Conditional(self.density, (self.lower, self.upper), self.is_discrete, self.atoms, is_normalised=True)
+
+    @property
     def exact_components(self) -> tuple[tuple[Expr, Conditional], ...]:
         """Of a mixture of densities, each with its weight."""
         is_spread = not (self.is_discrete or self.atoms)
@@ -205,13 +211,20 @@ _P = Parameter("p", _probability)
 FAMILIES = {
     family.name: family
     for family in (
-        Family("Normal", (Parameter("mean", _real), _SPREAD), _normal, _line),
+        Family(
+            "Normal",
+            (Parameter("mean", _real), _SPREAD),
+            _normal,
+            _line,
+            from_moments=lambda m, v: {"mean": m, "var": v},
+        ),
         Family("LogNormal", (Parameter("mu", _real), _SPREAD), lambda x, m, s: _normal(log(x), m, s) / x, _half_line),
         Family(
             "Gamma",
             (_SHAPE, Parameter("rate", positive, {"scale": _reciprocal})),
             lambda x, a, b: power(b, a) / gamma(a) * x ** (a - 1) * exp(-b * x),
             _half_line,
+            from_moments=lambda m, v: {"shape": m**2 / v, "rate": m / v},
         ),
         Family(
             "InverseGamma",
@@ -259,6 +272,7 @@ FAMILIES = {
             lambda x, rate: rate**x * exp(-rate) / call("factorial", x),
             _half_line,
             is_discrete=True,
+            from_moments=lambda m, v: {"rate": m},
         ),
         Family("Bernoulli", (_P,), lambda x, p: p**x * (1 - p) ** (1 - x), _unit, is_discrete=True),
         Family(
@@ -267,6 +281,7 @@ FAMILIES = {
             lambda x, m, p: call("binomial", m, x) * p**x * (1 - p) ** (m - x),
             lambda m, p: (ZERO, m),
             is_discrete=True,
+            from_moments=lambda m, v: {"trials": m**2 / (m - v), "p": 1 - v / m},
         ),
         Family(
             "Geometric",
@@ -281,6 +296,7 @@ FAMILIES = {
             lambda x, r, p: call("binomial", x + r - 1, x) * power(p, r) * (1 - p) ** x,
             _half_line,
             is_discrete=True,
+            from_moments=lambda m, v: {"successes": m**2 / (v - m), "p": m / v},
         ),
     )
 }

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from sympy import Expr, Symbol
+from sympy import Expr, Symbol, Tuple
 
 from ..notation.functions import substitute
 from ..notation.nodes import (
@@ -26,7 +26,8 @@ from .data import Data
 from .laws import Law
 from .losses import Loss
 
-FIGURES = ("posterior", "window", "loss", "path")
+FIGURES = ("posterior", "window", "loss", "path", "risk", "consistency")
+OF_THE_SAMPLE = ("bias", "risk", "bayes_risk", "minimax", "limit", "asymptotic_variance")
 
 
 def figure_named(name: str, key: str | None = None) -> str:
@@ -48,7 +49,13 @@ class Problem:
     values: Mapping[Symbol, Expr] = field(default_factory=dict)
     assumptions: tuple[Expr, ...] = ()
     names: Mapping[Symbol, Expr] = field(default_factory=dict)  # `let`
-    wants_estimator: bool = True
+    find: tuple[str, ...] = ("posterior", "estimator")  # as the user wrote them
+    arguments: Mapping[str, Expr] = field(default_factory=dict)  # of those results that take one
+    rule: str = "expected"
+    scored: Expr | None = None  # another estimator to study; `Mode()` is the MLE
+    risk_loss: Loss | None = None
+    truth: Expr | None = None  # the parameter's value, for results about the sampling distribution
+    about_the_truth: tuple[Expr, ...] = ()
     title: str | None = None
     digits: int = 50
     guard_digits: int = 6  # computed beyond those
@@ -64,6 +71,11 @@ class Problem:
     @property
     def parameter(self) -> Symbol:
         return self.prior.variable
+
+    @property
+    def wants_estimator(self) -> bool:
+        unneeded = {"posterior", *(OF_THE_SAMPLE if self.scored is not None else ())}
+        return bool(set(self.find) - unneeded)
 
     @property
     def priors(self) -> tuple[Law, ...]:
@@ -109,7 +121,8 @@ class Problem:
     @property
     def constants(self) -> tuple[Symbol, ...]:
         """The symbols that stand for known numbers: hyperparameters and the like."""
-        used = self.loss.symbols | free(self.estimand) | self.others
+        used = self.loss.symbols | free(self.estimand) | self.others | (self.risk_loss or self.loss).symbols
+        used |= free(Tuple(*self.arguments.values(), *[self.scored] * (self.scored is not None)))
         used = used.union(*(law.symbols for law in self.laws), *map(free, self.assumptions))
         return tuple(
             s for s in self.order if s in used and s not in (*self.parameters, self.observation, self.size, *self.names)
@@ -119,7 +132,12 @@ class Problem:
     def conditions(self) -> tuple[Expr, ...]:
         """All that is assumed of the constants and the data."""
         size = (IsInteger(self.size), Compare(self.size, ">=", ONE)) if self.size.is_Symbol else ()
-        stated = (*(c for law in self.laws for c in law.constraints), *self.loss.constraints, *size)
+        stated = (
+            *(c for law in self.laws for c in law.constraints),
+            *self.loss.constraints,
+            *(self.risk_loss.constraints if self.risk_loss else ()),
+            *size,
+        )
         return (*(c for c in stated if free(c) and not self.parameters & free(c)), *self.assumptions)
 
     @property

@@ -51,8 +51,10 @@ def call(name: str, *operands: Any) -> Expr:
         return node.operands[0]
     small = all(a.is_Rational and abs(a) <= _EXACT_ARGUMENT and a.q <= 2 for a in node.operands)
     if name in ("floor", "ceiling") or (small and name not in ("betainc", "hyp1f1", "hyp2f1")):
-        value = FUNCTIONS[name].to_sympy(*node.operands)
-        value = sp.expand_func(value) if name == "beta" else value
+        a, b = node.operands[0], node.operands[-1]
+        value = (
+            sp.gamma(a) * sp.gamma(b) / sp.gamma(a + b) if name == "beta" else FUNCTIONS[name].to_sympy(*node.operands)
+        )
         if value.is_finite and not value.atoms(sp.Function) and not value.has(sp.EulerGamma, sp.I):
             return value
     return node

@@ -69,6 +69,8 @@ class LanguagePrinter(Printer):
     def mean_given(self, *args: Expr) -> str:
         return self._applied("mean_given", *args)
 
+    chance_given = variance_given = mean_given
+
     def joint_density(self, *args: Expr) -> str:
         return self._applied("joint_density", *args)
 

@@ -42,6 +42,10 @@ class TheLoss(Group):
     """TheLoss(e): the problem's loss e, which is written as L(θ, θ̂)."""
 
 
+class TheEstimator(Group):
+    """TheEstimator(e): the formula e of the estimator, which is written as θ̂."""
+
+
 class Times(Node):
     """Times(a, b, ...): a product in the order written."""
 
@@ -184,6 +188,18 @@ class Variance(Expectation):
 
 class MeanGiven(Node):
     """MeanGiven(f, variable, a, b, ...): the mean of f over a parameter or an observation, given a, b, ..."""
+
+
+class ChanceGiven(MeanGiven):
+    """The mean of an indicator, written as P(event | a, b, ...)."""
+
+
+class VarianceGiven(MeanGiven):
+    """The mean of (u − E[u])², written as Var(u | a, b, ...)."""
+
+
+class OfTruth(Node):
+    """OfTruth(name, θ): a function of the true parameter, such as the risk, that a step defines."""
 
 
 class JointDensity(Node):

@@ -65,6 +65,7 @@ class Letters:
     size: Expr = ONE
     given: Symbol | None = None  # what the posterior is conditional on
     order: tuple[Symbol, ...] = ()
+    nuisance: tuple[Symbol, ...] = ()  # the parameters that are integrated out
     bound: tuple[Symbol, ...] = ()  # other variables of integration
     density: str = "p"
     cdf: str = "F"
@@ -331,6 +332,12 @@ class Printer:
 
     def the_loss(self, inner: Expr) -> str:
         return self(inner)
+
+    def the_estimator(self, inner: Expr) -> str:
+        return self.at_least(ATOM, inner)
+
+    def of_truth(self, name: Expr, point: Expr) -> str:
+        return self.weight(name, point)
 
     def between(self, above: Expr, below: Expr) -> str:
         op = above.op.replace(">", "<")

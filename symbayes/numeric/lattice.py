@@ -109,7 +109,10 @@ class LatticePosterior(Posterior):
 
     @cached_property
     def _peaks(self) -> set[int]:
-        starts = {int(min(max(self.mp.nint(x), self.lower), self.upper)) for x in (0, *self._landmarks)}
+        starts = {
+            int(min(max(self.mp.nint(x), self.lower), self.upper))
+            for x in (0, *self._landmarks, *filter(self.mp.isfinite, self.joints))
+        }
         peaks = {self.last_where(start, 1, lambda k: self._log_mass(k) > self._log_mass(k - 1)) for start in starts}
         return {self.last_where(peak, -1, lambda k: self._log_mass(k) > self._log_mass(k + 1)) for peak in peaks}
 
@@ -117,6 +120,8 @@ class LatticePosterior(Posterior):
         if self.upper - self.lower <= _WHOLE_RANGE:
             return int(self.lower), int(self.upper)
         floor = max(map(self._log_mass, self._peaks)) - 2.31 * digits
+        if floor == self.mp.ninf:
+            raise Undefined("the posterior has no support")
         peaks = [peak for peak in self._peaks if self._log_mass(peak) > floor]
         first, last = (
             self.last_where(peak, side, lambda k, peak=peak: abs(k - peak) < 10**30 and self._log_mass(k) > floor)  # type: ignore[misc]

@@ -30,6 +30,7 @@ from ..notation.nodes import (
     Limit,
     MeanGiven,
     Mode,
+    OfTruth,
     OneOf,
     OverSample,
     Plus,
@@ -42,6 +43,7 @@ from ..notation.nodes import (
     Times,
     Weight,
     branch_of,
+    contains,
     free,
     is_call,
     parts,
@@ -188,7 +190,9 @@ class Scope:
 
     def holds(self, condition: Expr) -> bool:
         if isinstance(condition, Compare):
-            return condition.holds_at(sign(self.add([self.value(condition.lhs), -self.value(condition.rhs)])))
+            left, right = self.value(condition.lhs), self.value(condition.rhs)
+            is_level = contains(condition, _ACCUMULATING) and abs(left - right) < abs(right) * self.tolerance * 100
+            return condition.holds_at(0 if is_level else sign(self.add([left, -right])))
         if isinstance(condition, IsInteger):
             value = self.value(condition.args[0])
             return not self.add([value, -self.mp.nint(value)])
@@ -276,7 +280,8 @@ class Scope:
             densities = {
                 part: self.setting.definitions[part] for part in parts(expr) if isinstance(part, SamplingDensity)
             }
-            return self.setting.averaged[expr.args[1]].mean(substitute(expr.args[0], densities), expr.args[1])
+            law = self.setting.statistics.get(expr.args[1]) or self.setting.averaged[expr.args[1]]
+            return law.mean(substitute(expr.args[0], densities), expr.args[1])
         setting = self.setting
         if not isinstance(expr, Expectation | Cdf):
             return expr
@@ -311,6 +316,10 @@ class Scope:
         there = self.bind(_POINT, self.value(expr.args[0]), remember=False)
         return there.value(Derivative(Density(_POINT), _POINT, 1))
 
+    def _of_truth(self, expr: OfTruth) -> Real:
+        theta = self.setting.parameter
+        return self.bind(theta, self.value(expr.args[1])).value(self.setting.definitions[OfTruth(expr.args[0], theta)])
+
     def _weight(self, expr: Weight) -> Real:
         """An arbitrary weight is tried as one lopsided positive function, a different one for each name."""
         x = self.value(expr.args[1]) - sum(map(ord, expr.args[0].name)) % 7 / self.mp.mpf(3)
@@ -318,8 +327,8 @@ class Scope:
 
     def _limit(self, expr: Limit) -> Real:
         inner, variable, end = expr.args[0], expr.args[1], self.value(expr.args[2])
-        with self.mp.extradps(3 * self.precise_digits):
-            steps = (self.mp.mpf(10) ** -(k * self.precise_digits + 20) for k in (1, 2))
+        with self.mp.extradps(9 * self.precise_digits + 100):
+            steps = (self.mp.mpf(10) ** -(k * (self.precise_digits + 10)) for k in (2, 4))
             near, nearer = (
                 self.bind(variable, sign(end) / step if self.mp.isinf(end) else end + step, remember=False).value(inner)
                 for step in steps
@@ -339,6 +348,7 @@ _NODES: tuple[tuple[Any, Callable[[Scope, Any], Real]], ...] = (
     (DensitySlope, Scope._density_slope),
     (Mode, lambda scope, node: scope.posterior.mode),
     (Weight, Scope._weight),
+    (OfTruth, Scope._of_truth),
     (OverSample, Scope._over_sample),
     (Risk, Scope._risk),
     (Derivative, Scope._derivative),

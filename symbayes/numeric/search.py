@@ -114,7 +114,12 @@ def only_root(scope: Scope, node: Root) -> Real:
     if equation.op != "=":
         return _least_whole_solution(scope, equation, variable)
     span = Span(scope.mp, *map(scope.value, node.args[2:]))
-    likely, expr = likely_values(scope, variable, FEW_LEVELS), residual(equation)
+    expr = residual(equation)
+    likely = (
+        likely_values(scope, variable, FEW_LEVELS)
+        if scope.setting.weight is not None
+        else [span.at(u) for u in (-2, 0, 2)]
+    )
     for reaches in ((), (6,), (6, 1e3, 1e12, 1e30, 100 / scope.tolerance)):
         samples = sampled(expr, scope, variable, scan_points(span, likely, reaches))
         if len(brackets := sign_changes(samples)) == 1:

@@ -43,7 +43,8 @@ def summed(f: Integrand, scope: Scope, first: Real, last: Real, places: Places, 
         return mp.zero, mp.zero
     is_smooth = not any(_is_rough(part) for part in parts(formula))
     most = 3 * margin if is_smooth else 200_000
-    terms = _until_negligible(lambda k: f(places.atom(k)), scope, first, last, places.bulk, most)
+    marks = [*places.bulk, *(x + side for x in places.joints if first < x < last for side in (-2, 2))]
+    terms = _until_negligible(lambda k: f(places.atom(k)), scope, first, last, (min(marks), max(marks)), most)
     if terms is None:
         if not is_smooth:
             raise NotConverged("the series converges too slowly")
@@ -89,7 +90,7 @@ def _through_integrals(f: Integrand, scope: Scope, first: Real, last: Real, plac
     mp = scope.mp
     marks = {int(mp.nint(min(max(x, first), last))) for x in (*places.joints, first, last, 0) if mp.isfinite(x)}
     marks |= {int(mp.nint(x)) for x in places.landmarks if first < x < last}
-    stretches, terms = [], []
+    stretches, terms, integrals = [], [], []
     for before, after in pairwise([*[first] * mp.isinf(first), *sorted(marks), last + 1]):
         if after - before <= 3 * margin:
             terms += [f(places.atom(k)) for k in range(int(before), int(after))]
@@ -98,14 +99,19 @@ def _through_integrals(f: Integrand, scope: Scope, first: Real, last: Real, plac
             terms += [f(places.atom(k)) for k in range(start, start + margin)]
         stretches.append((mp.mpf(before + margin), mp.mpf(after - margin - 1)))
     for start, stop in stretches:
-        terms += _integral(f, scope, Span(mp, start, stop, places.span))
-        least = mp.fsum(terms, absolute=True) * scope.tolerance
+        integrals += _integral(f, scope, Span(mp, start, stop, places.span))
+    terms += [value for value, _ in integrals]
+    least = mp.fsum(terms, absolute=True) * scope.tolerance
+    if any(width < 3 and abs(value) > least for value, width in integrals):
+        raise NotConverged("the series has a narrow peak and a long tail")
+    for start, stop in stretches:
         for end, side in ((start, 1), (stop, -1)):
             terms += [_correction(f, places, int(end), side, least, scope.digits)] if mp.isfinite(end) else []
     return terms
 
 
-def _integral(f: Integrand, scope: Scope, span: Span) -> list[Real]:
+def _integral(f: Integrand, scope: Scope, span: Span) -> list[tuple[Real, Real]]:
+    """Its parts, each with the width of its peak."""
     mp = scope.mp
 
     def far_out(point: Abscissa) -> Real:
@@ -114,9 +120,7 @@ def _integral(f: Integrand, scope: Scope, span: Span) -> list[Real]:
             return f(span.point(point.x))
 
     grids = fit(lambda point: mp.ln(abs(far_out(point))), span)
-    if any(grid.width < 4 for grid in grids):
-        raise NotConverged("the series has a narrow peak and a long tail")
-    return [grid.integrate(far_out, scope.digits)[0] for grid in grids]
+    return [(grid.integrate(far_out, scope.digits)[0], grid.width) for grid in grids]
 
 
 @cache

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -10,8 +11,10 @@ from typing import TYPE_CHECKING
 import sympy as sp
 from sympy import Expr, Symbol
 
-from ..notation.functions import accumulated
-from ..notation.nodes import Accumulation, Times, parts
+from ..notation.derivative import derivative
+from ..notation.functions import accumulated, substitute
+from ..notation.nodes import ONE, ZERO, Accumulation, MeanGiven, Plus, Times, free, parts
+from .context import Undefined
 from .lattice import LatticePosterior
 from .posterior import Posterior
 
@@ -41,6 +44,41 @@ class Conditional:
         return kind(scope, self.weight, variable, self.support, self.is_discrete, self.atoms)
 
 
+MOST_MOMENTS = 4
+
+
+def moments_of_a_sum(singles: Sequence[Expr], size: Expr) -> list[Expr]:
+    """E[Tᵏ] from k = 0 on, given E[uᵏ] from k = 1 on, for a sum T of independent u: their cumulants add."""
+    own, cumulants, moments = [ONE, *singles], [ZERO], [ONE]
+    for k in range(1, len(own)):
+        cumulants.append(own[k] - sp.Add(*(math.comb(k - 1, j - 1) * cumulants[j] * own[k - j] for j in range(1, k))))
+        moments.append(
+            sp.Add(*(math.comb(k - 1, j - 1) * size * cumulants[j] * moments[k - j] for j in range(1, k + 1)))
+        )
+    return moments
+
+
+@dataclass(frozen=True)
+class SumOfDraws:
+    """A sum of independent terms whose law is not known. Only polynomials in it have a mean."""
+
+    term: Expr
+    observation: Symbol
+    size: Expr
+    law: Conditional
+
+    def mean(self, function: Expr, variable: Symbol) -> Expr:
+        inner = {p: self.mean(p.args[0], variable) for p in parts(function) if isinstance(p, MeanGiven)}
+        slopes = [substitute(function, inner)]
+        while variable in free(slopes[-1]):
+            if len(slopes) > MOST_MOMENTS:
+                raise Undefined("only a polynomial has a mean without the law of the sum")
+            slopes.append(derivative(slopes[-1], variable))
+        singles = [self.law.mean(self.term**k, self.observation) for k in range(1, len(slopes))]
+        terms = zip(slopes, moments_of_a_sum(singles, self.size), strict=True)
+        return Plus(*(Times(substitute(f, {variable: ZERO}) / math.factorial(k), m) for k, (f, m) in enumerate(terms)))
+
+
 @dataclass(frozen=True)
 class Setting:
     """What the nodes of one problem mean."""
@@ -57,6 +95,7 @@ class Setting:
     traits: frozenset[str] = frozenset()  # of a witness for an arbitrary density
     atoms: tuple[Expr, ...] = ()  # values of the parameter at which the weight is a mass
     averaged: Mapping[Symbol, Conditional] = field(default_factory=dict)  # the outermost first
+    statistics: Mapping[Symbol, Conditional | SumOfDraws] = field(default_factory=dict)  # given the parameter
     components: tuple[tuple[Expr, Conditional], ...] = ()  # of a mixture of densities whose weights are exact
 
     @cached_property

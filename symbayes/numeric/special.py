@@ -51,7 +51,7 @@ def _normal_quantile(mp: Any, level: Real) -> Real:
 
 def _lower_gamma(mp: Any, a: Real, z: Real) -> Real:
     if _is_far_in_the_tail(mp, a, z):
-        return mp.gamma(a) - mp.gammainc(a, z)
+        return mp.gamma(a) - (mp.gammainc(a, z) if a <= 0 else 0)
     return power(mp, z, a) * mp.exp(-z) / a * mp.hyp1f1(1, a + 1, z, maxterms=_MAX_TERMS)  # positive terms
 
 

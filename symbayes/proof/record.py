@@ -14,7 +14,7 @@ from ..model.problem import Problem
 from ..notation.functions import substitute
 from ..notation.nodes import Compare, free
 from ..notation.printer import Letters
-from ..numeric.setting import Conditional, Setting
+from ..numeric.setting import Conditional, Setting, SumOfDraws
 from .statements import Statement
 
 Text = tuple[Any, ...]  # plain strings, expressions, laws and steps, in reading order
@@ -27,6 +27,8 @@ class Step:
     reason: Text = ()
     conditions: tuple[Expr, ...] = ()  # beyond the problem's own
     at_data: bool = False  # asserted for the problem's own data and values only
+    within: Problem | None = None  # the problem that it is about, if that is a variant or an example
+    hypotheses: tuple[Step, ...] = ()  # of the theorem that `rule` names
 
 
 @dataclass(frozen=True)
@@ -155,9 +157,13 @@ class Proof:
     numbers: Mapping[Expr, Expr]  # the values of the symbols and statistics that have one
     setting: Setting | None = None  # for computing with the posterior, where everything has a value
 
-    averaged: Mapping[Symbol, Conditional] = field(default_factory=dict)  # the parameters that were integrated out
+    averaged: Mapping[Symbol, Conditional | SumOfDraws] = field(default_factory=dict)  # what means are taken over
     general_posterior: Law | None = None  # before the numbers were put in
     results: Mapping[str, Result] = field(default_factory=dict)
+    free_letters: tuple[Symbol, ...] = ()  # that steps use for any number
+    curves: Mapping[str, tuple[Expr, Mapping[Symbol, Expr]]] = field(
+        default_factory=dict
+    )  # to plot, with their numbers
     judgements: tuple[Judgement, ...] = ()
 
     def verdict(self, verdicts: Mapping[Step, Verdict] | None) -> Outcome:

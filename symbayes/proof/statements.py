@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from sympy import Expr, Symbol
 
 from ..model.laws import Law
-from ..notation.nodes import Compare
+from ..notation.derivative import derivative
+from ..notation.functions import substitute
+from ..notation.nodes import ZERO, Compare, is_infinite
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,55 @@ class Turns:
     is_minimum: bool
 
 
+@dataclass(frozen=True)
+class Sampled:
+    """Given the parameter, `shown` has this law. It is the statistic, perhaps shifted or with its sign turned."""
+
+    statistic: Symbol
+    shown: Expr
+    law: Law
+
+    @property
+    def of_the_statistic(self) -> Law:
+        law, side = self.law.substituted({}), derivative(self.shown, self.statistic)
+        shift = substitute(self.shown, {self.statistic: ZERO})
+        lower, upper = [side * (end if is_infinite(end) else end - shift) for end in (law.lower, law.upper)][
+            :: int(side)
+        ]
+        return Law(self.statistic, substitute(law.density, {law.variable: self.shown}), lower, upper, law.is_discrete)
+
+
+@dataclass(frozen=True)
+class Tends:
+    """As n grows: in probability, or with a law, in distribution to `limit`, a function of that law's variable.
+
+    No evaluation can show this. It is supposed, or it follows from the step's hypotheses by a named theorem.
+    """
+
+    sequence: Expr
+    limit: Expr
+    law: Law | None = None
+
+
+@dataclass(frozen=True)
+class IsMinimax:
+    """No estimator has a smaller maximal risk. This too follows by a named theorem."""
+
+    estimator: Expr
+
+
 Statement = (
-    Relation | Equivalent | Given | Distributed | Proportional | Attains | Marginal | Averaged | Minimises | Turns
+    Relation
+    | Equivalent
+    | Given
+    | Distributed
+    | Proportional
+    | Attains
+    | Marginal
+    | Averaged
+    | Minimises
+    | Turns
+    | Sampled
+    | Tends
+    | IsMinimax
 )

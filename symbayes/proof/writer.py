@@ -9,7 +9,7 @@ from typing import Any
 from sympy import Expr, Symbol
 
 from ..notation.language import written
-from ..notation.nodes import Between, Compare, parts
+from ..notation.nodes import Between, Compare, TheEstimator, contains, parts
 from .record import Block, Chain, Heading, Prose, Step, Text
 from .statements import Equivalent, Given, Relation
 
@@ -46,7 +46,10 @@ def listing(items: Iterable[Any], conjunction: str = "and") -> Text:
 def _differs(first: Expr, second: Expr) -> bool:
     """Expressions with the same leaves may differ in layout only, and are compared as they print."""
     leaves = ({part for part in parts(expr) if not part.args} for expr in (first, second))
-    return next(leaves) != next(leaves) or (first != second and written(first) != written(second))
+    return next(leaves) != next(leaves) or (
+        first != second
+        and (written(first) != written(second) or contains(first, TheEstimator) != contains(second, TheEstimator))
+    )
 
 
 @dataclass(frozen=True)
@@ -63,12 +66,22 @@ class ChainBuilder:
     """Collects links that start from one expression. A link that would print the line before it again is dropped."""
 
     def __init__(
-        self, start: Expr, conditions: Iterable[Expr] = (), span: tuple[Symbol, Expr, Expr] | None = None
+        self,
+        start: Expr,
+        conditions: Iterable[Expr] = (),
+        span: tuple[Symbol, Expr, Expr] | None = None,
+        at_data: bool = False,
     ) -> None:
         self.last = start
         self.steps: list[Step] = []
         self._conditions = tuple(conditions)
+        self._at_data = at_data
         self._span = span  # for a chain of equations: the unknown and its range
+
+    def provided(self, *conditions: Expr) -> ChainBuilder:
+        """The links from here on need these too."""
+        self._conditions = tuple(dict.fromkeys((*self._conditions, *conditions)))
+        return self
 
     def add(self, link: Link) -> ChainBuilder:
         if link.op == "iff" and self._span:
@@ -86,7 +99,7 @@ class ChainBuilder:
 
     def _link(self, statement: Relation | Equivalent | Given, rule: str, reason: Text) -> ChainBuilder:
         if rule == "stated" or statement.op in "<>" or _differs(statement.rhs, self.last):
-            self.steps.append(Step(statement, rule, reason, self._conditions))
+            self.steps.append(Step(statement, rule, reason, self._conditions, self._at_data))
             self.last = statement.rhs
         return self
 

@@ -23,12 +23,33 @@ def read_claims(value: Any, vocabulary: Vocabulary, parameter: Law, known: froze
     """`known` are the symbols that a claim may use."""
     claims = []
     for result, entry in read_table("claims", value).items():
-        text = _LABEL.sub("", source_of("claims", entry, "a formula").text.replace("−", "-")).strip()
+        text = (
+            source_of("claims", str(entry) if isinstance(entry, bool) else entry, "a formula")
+            .text.replace("−", "-")
+            .strip()
+        )
+        if result == "posterior" and (label := _LABEL.match(text)) and "~" in label.group():
+            _check_variable(re.split(r"[|~]", label.group())[0], vocabulary, parameter)
+        text = _LABEL.sub("", text)
         claim = _law(text, vocabulary, parameter) if result == "posterior" else _formula(result, text, vocabulary)
-        for symbol in free(claim.formula) - known - ({parameter.variable} if result == "posterior" else set()):
+        for symbol in (
+            free(claim.formula)
+            - known
+            - (
+                {parameter.variable}
+                if result in ("posterior", "bias", "risk", "limit", "asymptotic_variance")
+                else set()
+            )
+        ):
             raise Refusal("bad-input", _explained(symbol, known, vocabulary), "claims")
         claims.append(claim)
     return tuple(claims)
+
+
+def _check_variable(name: str, vocabulary: Vocabulary, parameter: Law) -> None:
+    if parse_formula(Source("claims", name), vocabulary) != parameter.variable:
+        advice = f"For another parameter, make it the estimand; for a square, write its prior as {name.strip()} ~ ..."
+        raise Refusal("bad-input", f"the posterior here is that of {parameter.variable}. {advice}", "claims")
 
 
 def _explained(symbol: Symbol, known: frozenset[Symbol], vocabulary: Vocabulary) -> str:
@@ -41,6 +62,10 @@ def _explained(symbol: Symbol, known: frozenset[Symbol], vocabulary: Vocabulary)
 
 
 def _formula(result: str, text: str, vocabulary: Vocabulary) -> Claim:
+    if result.startswith("invariance"):
+        if text.lower() not in ("true", "false"):
+            raise Refusal("bad-input", f"a claim about {result} is true or false.", "claims")
+        return Claim(result, sp.true if text.lower() == "true" else sp.false)
     formula = parse_formula(Source("claims", text), vocabulary)
     is_bare = _DECIMAL.fullmatch(text.lstrip("+-"))
     return Claim(result, Decimal(text.lower().removeprefix("+")) if is_bare else formula)
@@ -55,6 +80,4 @@ def _law(text: str, vocabulary: Vocabulary, parameter: Law) -> Claim:
     if law.arbitrary or law.is_jeffreys:
         raise Refusal("bad-input", "a claimed posterior is a particular distribution.", "claims")
     decimals = {sp.Rational(each): last_place(each) for each in _DECIMAL.findall(text)}
-    return Claim(
-        "posterior", law, {v: decimals[abs(v)] for _, v in law.arguments if v.is_Rational and abs(v) in decimals}
-    )
+    return Claim("posterior", law, decimals)

@@ -13,7 +13,7 @@ import sympy as sp
 from sympy import Expr
 
 from ..model.data import Data
-from ..notation.nodes import OverSample, SampleProduct, SampleSum
+from ..notation.nodes import OverSample, SampleProduct, SampleSum, parts
 from ..progress import with_progress
 from ..refusal import Refusal
 from .csv_file import read_column
@@ -117,6 +117,10 @@ def read_data(table: dict[str, Any], vocabulary: Vocabulary, size: Expr | None) 
     )
     for name, entry in table.items():
         source = Source("data", name)
+        if re.match(r"\s*(sd|std|var)\s*\(", name):
+            x = observation.name
+            advice = f"Give sum({x}^2) or sum(({x} - mean({x}))^2)."
+            raise source.refusal(f"books divide this by n or by n - 1. {advice}", 0, len(name))
         formula = parse_formula(source, scope).xreplace({scope.size: size})
         scale, statistic = formula.as_coeff_Mul()
         if not isinstance(statistic, OverSample):
@@ -129,4 +133,12 @@ def read_data(table: dict[str, Any], vocabulary: Vocabulary, size: Expr | None) 
             statistic, value = SampleSum(sp.log(statistic.args[0]), observation), sp.log(value)
         if summaries.setdefault(statistic, value) != value:
             raise source.refusal("this contradicts an earlier summary.", 0, len(name), "impossible-data")
+    for statistic, value in list(summaries.items()):  # Σ(x − x̄)² gives Σx²
+        inner = next((part for part in parts(statistic.args[0]) if isinstance(part, SampleSum)), None)
+        if (
+            inner is not None
+            and inner in summaries
+            and sp.expand(statistic.args[0] - (inner.args[0] - inner / size) ** 2) == 0
+        ):
+            summaries[SampleSum(inner.args[0] ** 2, observation)] = value + summaries[inner] ** 2 / size
     return Data(size, summaries=summaries)

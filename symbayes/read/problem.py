@@ -18,17 +18,13 @@ from .formula import Vocabulary, parse_conditions, parse_formula, suggestion
 from .losses import parse_loss
 from .model import Model, read_model
 from .values import as_list, read_number, read_table, source_of, split_items
+from .wanted import read_wanted
 
 KEYS = (
     *("prior", "likelihood", "loss", "estimand", "n", "data", "columns", "values", "assume", "let"),
-    *("find", "claims", "rule", "title", "digits", "check", "seconds", "figures"),
+    *("find", "claims", "rule", "risk_loss", "estimator", "title", "digits", "check", "seconds", "figures"),
 )
-_NOT_SUPPORTED = ("risk_loss", "estimator", "sampling")
-_RESULTS = ("posterior", "estimator")
-_RESULTS_NOT_SUPPORTED = (
-    *("predictive", "posterior_risk", "bias", "risk", "bayes_risk", "minimax", "limit"),
-    *("asymptotic_variance", "invariance", "interval", "hpd"),
-)
+_NOT_SUPPORTED = ("sampling",)
 DIGITS = range(10, 201)
 
 
@@ -61,13 +57,19 @@ def read_problem(keys: Mapping[str, Any], folder: Path) -> Problem:
     has_atoms = prior.is_discrete or prior.has_point_masses
     loss = parse_loss(source_of("loss", keys.get("loss", "squared")), vocabulary, prior.variable.name, has_atoms)
     advice = "Use the loss's own two variables, as in L(t, d) = (t - d)^2/t."
-    _forbid("loss", loss.symbols & {*parameters, observation}, advice)
+    _forbid("loss", loss.symbols & {*parameters & free(estimand), observation}, advice)
     for law in model.priors:
         _forbid("prior", law.symbols & {observation}, "It is the name of the observations.")
-    used = model.symbols | loss.symbols | free(estimand) | ({n} if likelihood else set())
+    claimed = read_table("claims", keys.get("claims", {}))
+    wanted = read_wanted(keys, list(claimed), vocabulary, model, has_atoms)
+    used = wanted.symbols | model.symbols | loss.symbols | free(estimand) | ({n} if likelihood else set())
     used = (used - parameters).union(*map(free, names.values()))
-    assumptions = _assumptions(keys, vocabulary, used | ({observation} if size == 1 else set()), parameters)
-    values = _values(given_values, vocabulary, used - {loss.vanishing})
+    true = parameters if wanted.is_about_the_truth else frozenset()  # then the parameter has a true value
+    assumptions = _assumptions(
+        keys, vocabulary, used | true | ({observation} if size == 1 else set()), parameters - true
+    )
+    values = _values(given_values, vocabulary, used - {loss.vanishing} | true)
+    truth = values.pop(prior.variable, None)
     data: Data | None = None
     if table:
         data = read_data(table, vocabulary, ONE if counts_trials else stated_size)
@@ -79,8 +81,6 @@ def read_problem(keys: Mapping[str, Any], folder: Path) -> Problem:
         values.pop(n, None)
     if vocabulary.has_euler and vocabulary.knows("e"):
         raise Refusal("bad-input", "e is used both as a symbol and in e^(...). Write exp(...), or rename the symbol.")
-    claimed = read_table("claims", keys.get("claims", {}))
-    wanted = _find([*as_list(keys.get("find", _RESULTS)), *claimed])
     open_to_claims = used | ({observation} if size == 1 and observation else set())
     claims = read_claims(claimed, vocabulary, prior, open_to_claims)
     symbols = tuple(vocabulary.symbols.values())
@@ -97,9 +97,15 @@ def read_problem(keys: Mapping[str, Any], folder: Path) -> Problem:
         hierarchy=model.priors if len(model.priors) > 1 else (),
         data=data,
         values=values,
-        assumptions=assumptions,
+        assumptions=tuple(c for c in assumptions if not free(c) & parameters),
+        about_the_truth=tuple(c for c in assumptions if free(c) & parameters),
+        truth=truth,
         names=names,
-        wants_estimator="estimator" in wanted,
+        find=wanted.names,
+        arguments=wanted.arguments,
+        scored=wanted.scored,
+        risk_loss=wanted.risk_loss,
+        rule=keys.get("rule", "expected"),
         claims=claims,
         title=source_of("title", keys.get("title", "")).text.strip() or None,
         digits=read_digits(keys.get("digits", 50)),
@@ -122,8 +128,8 @@ def _check_keys(keys: Mapping[str, Any]) -> None:
             )
     if "prior" not in keys:
         raise Refusal("bad-input", 'the problem needs a prior, such as prior = "theta ~ Gamma(2, 5)".')
-    if keys.get("rule", "expected") != "expected":
-        raise Refusal("unsolved" if keys["rule"] == "minimax" else "bad-input", "the only rule is expected.", "rule")
+    if keys.get("rule", "expected") not in ("expected", "minimax"):
+        raise Refusal("bad-input", "the rules are expected and minimax.", "rule")
     if not isinstance(keys.get("check", True), bool):
         raise Refusal("bad-input", "expected true or false, without quotes.", "check")
 
@@ -217,16 +223,6 @@ def _values(table: Mapping[str, Any], vocabulary: Vocabulary, used: frozenset[Sy
             raise Refusal("bad-input", f"{symbol} is given twice.", "values")
         values[symbol] = read_number("values", entry, vocabulary)
     return values
-
-
-def _find(items: list[Any]) -> list[str]:
-    names = [name for item in items for name in split_items(source_of("find", item).text)]
-    for name in names:
-        if name.partition("(")[0] in _RESULTS_NOT_SUPPORTED:
-            raise Refusal("unsolved", f"{name} is not supported; the results are posterior and estimator.", "find")
-        if name not in _RESULTS:
-            raise Refusal("bad-input", f"there is no result called {name}.{suggestion(name, _RESULTS)}", "find")
-    return names
 
 
 def _figures(keys: Mapping[str, Any]) -> tuple[str, ...]:

@@ -6,7 +6,9 @@ from ..proof.writer import text
 
 def default_figure(proof: Proof) -> str:
     problem = proof.problem
-    has_window = problem.loss.half_width is not None and not problem.prior.is_discrete
+    if proof.curves and (proof.setting is None or problem.truth is not None):
+        return next(iter(proof.curves))
+    has_window = problem.loss.half_width is not None and not (problem.prior.is_discrete or problem.prior.atoms)
     return "window" if has_window and problem.estimand == problem.parameter else "posterior"
 
 
@@ -23,6 +25,10 @@ def caption(proof: Proof, name: str) -> Text:
             "The solutions of the first-order condition. "
             "As the window shrinks they tend to turning points of the density.",
         )
+    if name == "risk":
+        return text("The risk against the true value of {}.", problem.parameter)
+    if name == "consistency":
+        return text("The chance of a miss against the sample size {}.", problem.size)
     if name == "loss":
         return text("The expected loss against the estimate {}, with the candidates marked.", problem.estimate)
     shown = "prior and the posterior" if problem.likelihood else "distribution"

@@ -4,11 +4,12 @@ from dataclasses import replace
 from typing import Any
 
 from sympy import Expr, Symbol
+from sympy.logic.boolalg import BooleanAtom
 
 from ..model.claims import Claim
 from ..model.laws import Law
 from ..notation.language import LanguagePrinter
-from ..notation.nodes import Accumulation, Expectation, Interval, Mode, Root, Ties, contains
+from ..notation.nodes import Accumulation, Expectation, Interval, MeanGiven, Mode, Root, Ties, contains
 from ..proof.record import Block, Heading, Judgement, Proof, Prose, Text, Verdict, spelt_out
 from ..proof.writer import listing, text
 from .unicode_math import UnicodePrinter
@@ -18,6 +19,8 @@ def _example(verdict: Verdict) -> Text:
     values = {name: value.replace("-", "−") for name, value in verdict.counterexample.items()}
     claimed, true = values.pop("claimed", None), values.pop("true", None)
     places = [text("{} = {}", Symbol(name), f"({value})" if ", " in value else value) for name, value in values.items()]
+    if not (places or claimed):
+        return (f"{verdict.note.capitalize()}.",)
     opening = text("At {}", listing(places)) if places else ("For these numbers",)
     if claimed is None or true is None:
         return text("{}, {}.", opening, verdict.note)
@@ -41,7 +44,11 @@ def right_formula(proof: Proof, claim: Claim) -> Expr | None:
         cases = [proof.results[claim.result].general]
     else:
         cases = [value for value, _ in proof.estimate.general] if proof.estimate and claim.result == "estimator" else []
-    if len(cases) != 1 or contains(cases[0], (Root, Accumulation, Expectation, Mode, Ties, Interval)):
+    if (
+        len(cases) != 1
+        or cases[0].is_Boolean
+        or contains(cases[0], (Root, Accumulation, Expectation, MeanGiven, Mode, Ties, Interval))
+    ):
         return None
     return spelt_out(proof.spelt_out(cases[0]), proof.statistics, proof.problem.names)
 
@@ -51,7 +58,12 @@ def claim_blocks(proof: Proof) -> list[Block]:
     for each in proof.judgements:
         claim, verdict = each.claim, each.verdict
         value = claim.value.density if isinstance(claim.value, Law) and not claim.value.is_normalised else claim.value
-        kind = "kernel of the posterior" if value is not claim.value else claim.result.replace("_", " ")
+        value = str(value).lower() if isinstance(value, BooleanAtom) else value
+        kind = (
+            "kernel of the posterior"
+            if isinstance(claim.value, Law) and value is not claim.value
+            else claim.result.replace("_", " ")
+        )
         sentence = text("The claimed {}, {}, is {}", kind, value, verdict.outcome)
         if verdict.outcome == "refuted":
             slip = text(" The slip: {}.", each.slip) if each.slip else ()

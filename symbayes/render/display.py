@@ -39,10 +39,13 @@ from ..proof.statements import (
     Distributed,
     Equivalent,
     Given,
+    IsMinimax,
     Marginal,
     Minimises,
     Proportional,
     Relation,
+    Sampled,
+    Tends,
     Turns,
 )
 
@@ -202,10 +205,22 @@ class DisplayPrinter(Printer):
             return self.upright("E") + self(inner)
         return self.upright("E") + self.fenced("[", self._given_data(self.compact(inner)), "]")
 
+    def _given(self, text: str, variable: Symbol, given: tuple[Symbol, ...]) -> str:
+        """A mean over a parameter is also given the data; one over the data is not."""
+        data = [self.letters.given] * (self.letters.given is not None and variable in self.letters.nuisance)
+        return f"{text} {self.signs['mid']} {', '.join([*map(self, given), *map(self.letter_alone, data)])}"
+
     def mean_given(self, inner: Expr, variable: Symbol, *given: Symbol) -> str:
-        data = [self.letters.given] * (self.letters.given not in (None, variable))
-        known = ", ".join([*map(self, given), *map(self.letter_alone, data)])
-        return self.upright("E") + self.fenced("[", f"{self.compact(inner)} {self.signs['mid']} {known}", "]")
+        return self.upright("E") + self.fenced("[", self._given(self.compact(inner), variable, given), "]")
+
+    def chance_given(self, indicator: Expr, variable: Symbol, *given: Symbol) -> str:
+        return "P" + self.brackets(self._given(self.event(indicator), variable, given))
+
+    def variance_given(self, square: Expr, variable: Symbol, *given: Symbol) -> str:
+        return self.upright("Var") + self.brackets(self._given(self(square.base.args[0]), variable, given))
+
+    def the_estimator(self, inner: Expr) -> str:
+        return self(self.letters.estimate)
 
     def information(self, point: Expr, *parameters: Expr) -> str:
         return self.applied(self.letter(self.letters.information), point)
@@ -347,10 +362,25 @@ class DisplayPrinter(Printer):
     def statement(self, step: Step) -> str:
         statement = step.statement
         assert not isinstance(statement, Proportional | Attains)  # claims are worded apart
+        if isinstance(statement, Tends):
+            if statement.law is None:
+                return f"{self(statement.sequence)} {self.relations['in probability']} {self(statement.limit)}"
+            is_bare = statement.limit == statement.law.variable
+            limit = self.law(statement.law) if is_bare else self(statement.limit)
+            return f"{self(statement.sequence)} {self.relations['in distribution']} {limit}"
+        if isinstance(statement, IsMinimax):
+            return self(statement.estimator) + self.word(" is minimax")
+        if isinstance(statement, Sampled):
+            law, theta = statement.law, self.letters.parameter
+            if not law.family:
+                return f"{self.sampling_density(statement.statistic, theta)} = {self(law.density)}"
+            return f"{self(statement.shown)} {self.signs['mid']} {self(theta)} {self.relations['sim']} {self.law(law)}"
         if isinstance(statement, Minimises):
             if isinstance(statement.value, Root):
                 return self(statement.value.args[0])
-            return " ".join((self(self.letters.estimate), *self.estimate(statement.value)))
+            return " ".join(
+                (self(step.within.estimate if step.within else self.letters.estimate), *self.estimate(statement.value))
+            )
         if isinstance(statement, Given) and isinstance(root := statement.rhs, Root) and root.args[0].op == "=":
             equation = substitute(root.args[0], {root.args[1]: statement.lhs})
             return self(statement.lhs) + self.word(" for the solution of ") + self(equation)

@@ -5,9 +5,10 @@ from __future__ import annotations
 import io
 import logging
 import math
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -22,6 +23,7 @@ from ..numeric.scope import Scope
 from ..numeric.setting import Setting
 from ..proof.record import Proof
 from ..refusal import Refusal
+from .curves import Curve, miss_curve, risk_curve
 from .latex_math import LatexPrinter, Style
 
 _INK, _ACCENT, _MUTED, _FILL = "#1f3b73", "#c0392b", "#7f7f7f", "#cfdcf2"
@@ -37,22 +39,62 @@ _STYLE = {
         "lines.linewidth": 1.6,
     },
 }
+_COLOURS, _DASHES = (_INK, _ACCENT, "#2a9d8f", "#e09f3e"), ("-", "--", "-.", ":")
 _NO_DATES: dict[str, dict[str, Any]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 _DIGITS = 14
 
 
+@contextmanager
+def _axes() -> Iterator[Axes]:
+    with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
+        figure = Figure(figsize=(5.6, 3.3), layout="constrained")
+        yield figure.add_subplot()
+        figure.draw_without_rendering()  # ticks take their fonts now
+
+
+def _in_math(proof: Proof, expr: Expr) -> str:
+    return f"${LatexPrinter(proof.letters, Style(is_inline=True, is_script=True))(expr)}$"
+
+
 def draw(proof: Proof, name: str) -> Figure:
+    if name == "risk":
+        return draw_risks(proof, {"": risk_curve(proof)})
+    if name == "consistency":
+        return _draw_misses(proof)
     if proof.setting is None:
         raise Refusal(
             "bad-input", "a figure needs a particular distribution, data, and a value for every symbol.", "figures"
         )
-    with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
-        figure = Figure(figsize=(5.6, 3.3), layout="constrained")
-        artist = _Artist(proof, proof.setting, figure.add_subplot())
+    with _axes() as axes:
+        artist = _Artist(proof, proof.setting, axes)
         with artist.scope.working():
             getattr(artist, name)()
-        figure.draw_without_rendering()  # ticks take their fonts now
-    return figure
+    return cast(Figure, axes.figure)
+
+
+def draw_risks(proof: Proof, curves: Mapping[str, Curve]) -> Figure:
+    """One curve for each label. A label is plain text."""
+    with _axes() as axes:
+        for index, (label, (xs, ys)) in enumerate(curves.items()):
+            style: dict[str, Any] = {
+                "color": _COLOURS[index % len(_COLOURS)],
+                "linestyle": _DASHES[index // len(_COLOURS) % len(_DASHES)],
+            }
+            axes.plot(xs, ys, label=label.replace("$", r"\$"), **style)
+        axes.set(xlabel=_in_math(proof, proof.problem.parameter), ylabel="risk")
+        heights = [y for _, ys in curves.values() for y in ys if math.isfinite(y)]
+        if heights and min(heights) >= 0:
+            axes.set_ylim(0, max(heights) * 1.1 or 1)
+        if len(curves) > 1:
+            axes.figure.legend(loc="outside right upper", prop={"family": "DejaVu Serif", "size": 7})
+    return cast(Figure, axes.figure)
+
+
+def _draw_misses(proof: Proof) -> Figure:
+    with _axes() as axes:
+        axes.plot(*miss_curve(proof), color=_INK, marker="o", markersize=3)
+        axes.set(xscale="log", ylim=(0, None), xlabel=_in_math(proof, proof.problem.size), ylabel="chance of a miss")
+    return cast(Figure, axes.figure)
 
 
 def encoded(figure: Figure, kind: str) -> bytes:
@@ -74,10 +116,9 @@ class _Artist:
         self.scope = Scope(
             replace(setting, digits=None), {}, self.problem.data.rows if self.problem.data else None, _DIGITS
         )
-        self._printer = LatexPrinter(proof.letters, Style(is_inline=True, is_script=True))
 
     def _label(self, expr: Expr) -> str:
-        return f"${self._printer(expr)}$"
+        return _in_math(self.proof, expr)
 
     def _value(self, expr: Expr, variable: Expr, x: float) -> float:
         """Not a number, which leaves a gap in the curve, where there is no finite value."""
@@ -97,6 +138,11 @@ class _Artist:
             min(max(far_low, 3 * low - 2 * high), *also, low),
             max(min(far_high, 3 * high - 2 * low), *also, high),
         )
+        if self.setting.atoms:
+            start, end = (
+                min(start, float(posterior.atoms[0] if posterior.atoms else start)),
+                max(end, *map(float, posterior.atoms), end),
+            )
         margin = (end - start) * 0.08
         return max(start - margin, float(posterior.lower)), min(end + margin, float(posterior.upper))
 
@@ -129,20 +175,26 @@ class _Artist:
         return sorted({*_spaced(start, end, evenly), *(x for x in (*likely, *self._estimates()) if start < x < end)})
 
     def _curve(self, height: Any, start: float, end: float, **style: Any) -> list[float]:
-        if self.scope.posterior.is_discrete:
-            xs = [float(k) for k in range(math.ceil(start), math.floor(end) + 1)]
-            style = {**style, "linestyle": "none", "marker": "o", "markersize": 4}
-            self.axes.vlines(xs, 0, list(map(height, xs)), color=style["color"], linewidth=0.8)
-        else:
-            xs = self._fine(start, end, 400, 300)
-        ys = list(map(height, xs))
-        self.axes.plot(xs, ys, **style)
+        """A density as a line, and masses as stems."""
+        posterior, ys = self.scope.posterior, []
+        atoms = [x for x in posterior.atoms if start <= x <= end]
+        if not posterior.is_discrete:
+            xs = [x for x in self._fine(start, end, 400, 300) if x not in map(float, atoms)]
+            self.axes.plot(xs, ys := list(map(height, xs)), **style)
+            style = {**style, "label": None}
+        if atoms:
+            xs, masses = list(map(float, atoms)), [float(posterior.density_at(x)) for x in atoms]
+            self.axes.vlines(xs, 0, masses, color=style["color"], linewidth=0.8)
+            self.axes.plot(xs, masses, **{**style, "linestyle": "none", "marker": "o", "markersize": 4}, clip_on=False)
+            ys = ys + masses
         return [y for y in ys if not math.isnan(y)]
 
     def _finish_density(self, start: float, end: float, heights: list[float]) -> None:
-        has_pole = any(self._density(x) > 1e6 / (end - start) or math.isnan(self._density(x)) for x in (start, end))
+        has_pole = not self.scope.posterior.has_atoms and any(
+            self._density(x) > 1e6 / (end - start) or math.isnan(self._density(x)) for x in (start, end)
+        )
         tall = sorted(heights)[len(heights) // 2] * 4 if has_pole else max(heights)  # a pole must not flatten the rest
-        margin = 0.5 if self.scope.posterior.is_discrete else 0
+        margin = min(0.5, (end - start) / 10 or 0.5) if self.scope.posterior.has_atoms else 0
         self.axes.set(
             xlim=(start - margin, end + margin),
             ylim=(0, tall * 1.15),
@@ -183,9 +235,9 @@ class _Artist:
         problem, estimates = self.problem, self._estimates() if self.problem.estimand == self.problem.parameter else []
         start, end = self._range(*estimates)
         heights: list[float] = []
-        if problem.likelihood is not None:
+        if problem.likelihood is not None and not problem.prior.symbols & problem.parameters:
             prior = problem.prior
-            setting = replace(self.setting, weight=prior.density, support=(prior.lower, prior.upper))
+            setting = replace(self.setting, weight=prior.density, support=(prior.lower, prior.upper), atoms=prior.atoms)
             with suppress(NumericError):  # an improper prior has no density to draw
                 artist = _Artist(self.proof, setting, self.axes)
                 low, high = map(float, artist.scope.posterior.quantiles((0.05, 0.9)))

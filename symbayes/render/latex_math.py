@@ -32,6 +32,7 @@ class LatexPrinter(DisplayPrinter):
     relations: ClassVar[dict[str, str]] = {
         **{"<=": r"\le", ">=": r"\ge", "!=": r"\ne", "approx": r"\approx", "propto": r"\propto"},
         **{"iff": r"\iff", "sim": r"\sim", "in": r"\in"},
+        **{"in probability": r"\xrightarrow{P}", "in distribution": r"\xrightarrow{d}"},
     }
     signs: ClassVar[dict[str, str]] = {
         **{"mid": r"\mid", "abs": r"\lvert \rvert", "floor": r"\lfloor \rfloor", "ceiling": r"\lceil \rceil"},

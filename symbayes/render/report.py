@@ -9,8 +9,8 @@ from sympy import Expr
 
 from ..notation.functions import substitute
 from ..notation.language import LanguagePrinter
-from ..notation.nodes import Accumulation, Cdf, Expectation, Interval, Root, Ties, contains
-from ..proof.record import Estimate, Proof, Step, Verdict, spelt_out
+from ..notation.nodes import Accumulation, Cdf, Expectation, Interval, MeanGiven, NoValue, Root, Ties, contains, parts
+from ..proof.record import Estimate, Proof, Result, Step, Verdict, spelt_out
 from .claims import claim_entry
 from .latex_math import LatexPrinter
 from .summary import Verdicts
@@ -86,6 +86,28 @@ class _Report:
             "intervals": intervals,
         }
 
+    def further(self, result: Result) -> dict[str, Any]:
+        if result.general.is_Boolean:
+            return {"holds": bool(result.general)}
+        formulas = [
+            None if isinstance(v, NoValue) else self.formula(((self.explicit(v), ()),))
+            for v in (result.particular, result.general)
+        ]
+        return {
+            "formula": formulas[0],
+            "general": formulas[1],
+            "expression": None
+            if isinstance(result.general, NoValue)
+            else self.written(self.explicit(self.proof.spelt_out(result.general))),
+            "conditions": [self.written(self.proof.spelt_out(condition)) for condition in result.conditions],
+            "values": [] if result.number is None else digits_of(result.number, self.proof.problem.digits)[0],
+        }
+
+    def explicit(self, expr: Expr) -> Expr:
+        """With each mean over a statistic as the sum or integral that it is."""
+        means = (part for part in parts(expr) if isinstance(part, MeanGiven))
+        return substitute(expr, {mean: self.proof.averaged[mean.args[1]].mean(*mean.args[:2]) for mean in means})
+
     def step(self, step: Step, verdict: Verdict | None) -> dict[str, Any]:
         entry = {
             "latex": self._latex.statement(step),
@@ -114,7 +136,8 @@ def report(proof: Proof, verdicts: Verdicts | None) -> dict[str, Any]:
         "names": {s.name: writer.written(v) for s, v in proof.definitions.items() if s not in proof.statistics},
         "conditions": [writer.written(spelt_out(proof.spelt_out(c), proof.statistics, ())) for c in conditions],
         "results": ({"posterior": writer.posterior()} if proof.result else {})
-        | ({"estimator": writer.estimator(estimate)} if estimate else {}),
+        | ({"estimator": writer.estimator(estimate)} if estimate else {})
+        | {name: writer.further(result) for name, result in proof.results.items()},
         "claims": {each.claim.result: claim_entry(proof, each) for each in proof.judgements},
         "steps": [writer.step(step, verdicts and verdicts[step]) for step in proof.steps],  # type: ignore[arg-type]
         "verdict": proof.verdict(verdicts),

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from ..proof.record import Proof, Step, Text, Verdict
-from ..proof.writer import text
+from ..proof.writer import listing, text
 
 Verdicts = Mapping[Step, Verdict]
 
@@ -41,6 +41,10 @@ def check_summary(proof: Proof, verdicts: Verdicts | None) -> Text:
             " each" * (min(len(points), max(points)) > 1),
         )
         summary = (f"A numerical check verified {steps} to {proof.problem.digits} digits, at {where}{each}.",)
+    if theorems := list(dict.fromkeys(verdict.note for verdict in verdicts.values() if verdict.outcome == "cited")):
+        summary = text(
+            "{} It takes on trust {}.", summary, listing(theorems) if len(theorems) < 2 else "; ".join(theorems)
+        )
     for fault in (j for j in proof.judgements if j.verdict.outcome != "verified"):
         summary = text("{} The claimed {} is {}.", summary, fault.claim.result.replace("_", " "), fault.verdict.outcome)
     for step, verdict in faults.items():

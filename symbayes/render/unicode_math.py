@@ -18,7 +18,8 @@ _ONE_UNIT = re.compile(r"[\d.]+|[^\W\d][\u0302\u0304₀-ₜᵢⱼ]*|−?∞")
 class UnicodePrinter(DisplayPrinter):
     minus = "−"
     relations: ClassVar[dict[str, str]] = {
-        **{"<=": "≤", ">=": "≥", "!=": "≠", "approx": "≈", "propto": "∝", "iff": "⇔", "sim": "~", "in": "∈"}
+        **{"<=": "≤", ">=": "≥", "!=": "≠", "approx": "≈", "propto": "∝", "iff": "⇔", "sim": "~", "in": "∈"},
+        **{"in probability": "→ᵖ", "in distribution": "→ᵈ"},
     }
     signs: ClassVar[dict[str, str]] = {
         **{"mid": "|", "abs": "| |", "floor": "⌊ ⌋", "ceiling": "⌈ ⌉", "hyp1f1": "₁F₁", "hyp2f1": "₂F₁"},

@@ -2,26 +2,31 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from itertools import islice, pairwise
 
 from sympy import Expr
 
+from ..model.problem import Problem
 from ..notation.functions import ungroup
-from ..notation.nodes import Compare, Expectation, Risk, free
+from ..notation.nodes import Compare, Expectation, OfTruth, Risk, free
 from ..numeric.clock import OutOfTime, check_time, time_limit
 from ..numeric.context import NumericError, decimal
 from ..progress import with_progress
-from ..proof.record import Chain, Proof, Step, Verdict, steps_in
+from ..proof.record import Chain, Proof, Prose, Step, Verdict, steps_in
 from ..proof.statements import (
     Attains,
     Averaged,
     Distributed,
     Equivalent,
     Given,
+    IsMinimax,
     Marginal,
     Minimises,
     Proportional,
     Relation,
+    Sampled,
+    Tends,
     Turns,
 )
 from .hunt import needs_hunting, suspects
@@ -29,6 +34,7 @@ from .marginals import check_averaged, check_marginal
 from .meanings import Fails, NoEvidence, Trial, check_distributed, check_equivalent, check_kernel, check_relation
 from .minimum import check_attains, check_minimum, check_turns
 from .points import Point, Sampler
+from .sampling import check_least_maximum, check_sampled
 
 POINTS = 3
 _POINTS_FOR_A_THEOREM, _POINTS_FOR_A_BOUND = 4, 10
@@ -61,37 +67,72 @@ def _judge_all(proof: Proof, verdicts: dict[Step, Verdict]) -> None:
 class Checker:
     def __init__(self, proof: Proof) -> None:
         self.problem = problem = proof.problem
-        statements = [step.statement for step in proof.steps]
+        self._proof = proof
+        self._variants: dict[int, Checker] = {}
+        self._verdicts: dict[Step, Verdict] = {}
+        statements = [step.statement for step in proof.steps if step.within is None]
         self._solved = {s.rhs for s in statements if isinstance(s, Equivalent)}
         self._defining: set[Given] = set()
         definitions: dict[Expr, Expr] = {}
         for statement in (s for s in statements if isinstance(s, Given)):
             name, exponent = statement.lhs.as_base_exp()
-            is_new = name.is_Symbol and name not in (problem.estimate, *definitions) and name not in free(statement.rhs)
+            is_new = (
+                (name.is_Symbol or isinstance(name, OfTruth))
+                and name not in (problem.estimate, *definitions)
+                and name not in free(statement.rhs)
+            )
             if is_new and (name not in problem.order or name in problem.names):
                 definitions[name] = statement.rhs ** (1 / exponent)
                 self._defining.add(statement)
         laws = (
-            step.statement.law for step in proof.steps if isinstance(step.statement, Distributed) and not step.at_data
+            step.statement.law
+            for step in proof.steps
+            if isinstance(step.statement, Distributed) and not (step.at_data or step.within)
         )
         self._needed = proof.conditions
         self.digits = problem.digits + _EXTRA_DIGITS
-        self.sampler = Sampler(problem, definitions, proof.conditions, next(laws, None), self.digits, statements)
+        self.sampler = Sampler(
+            problem, definitions, proof.conditions, next(laws, None), self.digits, statements, proof.free_letters
+        )
         self._losses = [problem.loss_formula, *(s.loss for s in statements if isinstance(s, Averaged))]
 
     def judge(self, step: Step) -> Verdict:
+        if step not in self._verdicts:
+            self._verdicts[step] = self._judge(step)
+        return self._verdicts[step]
+
+    def _variant(self, problem: Problem) -> Checker:
+        """With the same names and statistics, but the posterior that this other problem has."""
+        if id(problem) not in self._variants:
+            kept = (step for step in self._proof.steps if isinstance(step.statement, Given | Sampled))
+            conditions = tuple(c for c in self._needed if problem.prior is self.problem.prior or isinstance(c, Compare))
+            other = replace(self._proof, problem=problem, body=(Prose(tuple(kept)),), result=(), conditions=conditions)
+            self._variants[id(problem)] = Checker(other)
+        return self._variants[id(problem)]
+
+    def _cited(self, step: Step) -> Verdict:
+        """A theorem counts only if its hypotheses do."""
+        if not step.hypotheses:
+            return Verdict("given") if self.problem.is_own_proof else Verdict("unchecked", note="nothing supports it")
+        if any(self.judge(hypothesis).outcome in ("refuted", "unchecked") for hypothesis in step.hypotheses):
+            return Verdict("unchecked", note=f"a hypothesis of {step.rule} is not verified")
+        return Verdict("cited", note=step.rule)
+
+    def _judge(self, step: Step) -> Verdict:
         check_time()
         statement = step.statement
+        if step.within is not None:
+            return self._variant(step.within).judge(replace(step, within=None))
+        if isinstance(statement, Tends | IsMinimax):
+            return self._cited(step)
         if isinstance(statement, Given):
             if statement in self._defining or self._defines_the_risk(statement):
                 return Verdict("given")
             if statement.lhs == self.problem.estimate:
                 is_solved = Compare(statement.lhs, "=", statement.rhs) in self._solved
                 return Verdict("given") if is_solved else Verdict("refuted", note="no step arrived at this equation")
-        loose = {self.problem.parameter, self.problem.estimate}
-        on_point = tuple(condition for condition in step.conditions if not free(condition) & loose)
         wanted, passed = self._points_for(step), 0
-        for point in islice(self.sampler.points(on_point, step.at_data), _MOST_POINTS):
+        for point in islice(self.sampler.points(self.on_the_point(step), step.at_data), _MOST_POINTS):
             verdict = self.judge_at(step, point, max(1, POINTS // wanted))
             if verdict is not None and verdict.outcome != "verified":
                 return verdict
@@ -103,6 +144,11 @@ class Checker:
         if not passed:
             return Verdict("unchecked", note="no point was found that meets its conditions and tests it")
         return Verdict("verified", self.problem.digits, passed)
+
+    def on_the_point(self, step: Step) -> tuple[Expr, ...]:
+        """The step's conditions, but for those on the parameter and the estimate, which vary at each point."""
+        loose = {self.problem.parameter, self.problem.estimate}
+        return tuple(condition for condition in step.conditions if not free(condition) & loose)
 
     def _hunted(self, step: Step, point: Point) -> Verdict | None:
         """In a user's own proof, a refutation at values chosen to be awkward. Trouble there proves nothing."""
@@ -162,7 +208,12 @@ class Checker:
 
     def _test(self, step: Step, trial: Trial) -> None:
         statement = step.statement
-        if isinstance(statement, Minimises):
+        assert not isinstance(statement, Tends | IsMinimax)
+        if isinstance(statement, Minimises | Attains) and self.problem.rule == "minimax":
+            check_least_maximum(statement, trial)
+        elif isinstance(statement, Sampled):
+            check_sampled(statement, trial, self.problem)
+        elif isinstance(statement, Minimises):
             check_minimum(statement, trial, self.problem.loss.vanishing is not None)
         elif isinstance(statement, Attains):
             check_attains(statement, trial, self.problem.loss.vanishing is not None)

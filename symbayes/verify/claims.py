@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 import sympy as sp
-from sympy import Dummy, Expr
+from sympy import Dummy, Expr, Tuple
 
 from ..model.claims import Claim
 from ..model.laws import FAMILIES, Law
 from ..model.problem import Problem
-from ..notation.functions import accumulated
+from ..notation.functions import accumulated, substitute
 from ..notation.nodes import (
     HALF,
     INFINITY,
     ONE,
+    ZERO,
     Cdf,
     Compare,
     Decimal,
@@ -31,17 +33,20 @@ from ..notation.nodes import (
     contains,
     free,
     last_place,
+    parts,
+    switch_of,
 )
 from ..notation.printer import SHOWN_DIGITS
 from ..numeric.clock import OutOfTime, time_limit
-from ..numeric.context import NumericError, Real, decimal
+from ..numeric.context import NumericError, Real, Undefined, decimal
 from ..numeric.landscape import Landscape
 from ..numeric.scope import Scope
-from ..proof.record import Judgement, Proof, Step, Text, Verdict, overall, spelt_out
+from ..proof.record import Judgement, Outcome, Proof, Step, Text, Verdict, overall, spelt_out
 from ..proof.statements import Attains, Distributed, Proportional, Relation, Statement
 from ..proof.writer import listing, text
 from ..refusal import Refusal
 from .checker import Checker
+from .meanings import Trial
 from .points import Point
 from .slips import law_repairs, repairs
 
@@ -79,13 +84,30 @@ class _Referee:
         self.problem = _as_claimed(proof.problem, claim)
         self.checker = Checker(replace(proof, problem=self.problem))
         self.digits = self.checker.digits
+        is_fixed = self.problem.truth is not None and self.problem.parameter not in free(claim.formula)
+        self._truth = {self.problem.parameter: self.problem.truth} if is_fixed else {}
         self.is_sound = overall(list(verdicts.values())) == "verified"
 
     def judgement(self) -> Judgement:
         claim = self.claim
+        result = self.proof.results.get(claim.result)
+        if result is not None and (
+            isinstance(result.general, NoValue) or (result.meaning == result.general and not self.is_sound)
+        ):
+            return Judgement(claim, Verdict("unchecked", note="no such result was established to compare it with"))
+        if result is not None and result.general.is_Boolean:
+            shown = "the proof above" if result.general else "the counterexample above"
+            outcome: Outcome = "verified" if claim.value == result.general else "refuted"
+            return Judgement(claim, Verdict(outcome, note=f"see {shown}"))
         if isinstance(claim.value, Decimal):
             return self._to_printed_digits(claim.value.text)
         steps = self._steps()
+        switches = [
+            s for s in map(switch_of, parts(claim.formula)) if s is not None and self.problem.parameter not in free(s)
+        ]
+        branches = [Compare(switch, op, ZERO) for switch in switches[:4] for op in "<>"]  # the claim's own cases
+        cases = len(steps)
+        steps += [replace(steps[0], conditions=(*steps[0].conditions, branch)) for branch in branches]
         verdicts = [self.checker.judge(step) for step in steps]
         refuted = [(step, v) for step, v in zip(steps, verdicts, strict=True) if v.outcome == "refuted"]
         if not refuted:
@@ -95,7 +117,11 @@ class _Referee:
             return Judgement(claim, worst or Verdict("verified", self.problem.digits, sum(v.points for v in met)))
         if claim.last_places and self.is_sound and self._has_rounded_arguments():
             return Judgement(claim, Verdict("verified", None, 1, "its parameters are right to their printed digits"))
-        holding = [step.conditions for step, v in zip(steps, verdicts, strict=True) if v.outcome == "verified"]
+        holding = [
+            step.conditions
+            for step, v in zip(steps[:cases], verdicts, strict=False)
+            if v.outcome == "verified" and refuted[0][0] in steps[:cases]
+        ]
         return self._refutation(*refuted[0], holding)
 
     def _steps(self) -> list[Step]:
@@ -105,7 +131,8 @@ class _Referee:
             return [Step(_distributed(value), "claim", at_data=True)]
         if self.claim.result != "estimator":
             result = proof.results[self.claim.result]
-            return [Step(Relation(result.meaning, "=", value), "claim", (), result.conditions, True)]
+            meaning, *conditions = (substitute(e, self._truth) for e in (result.meaning, *result.conditions))
+            return [Step(Relation(meaning, "=", value), "claim", (), tuple(conditions), True)]
         assert proof.estimate is not None
         cases = [conditions for _, conditions in proof.estimate.general]
         cases = cases + [()] * all(cases)
@@ -117,7 +144,7 @@ class _Referee:
         """The least and the greatest of each stretch of right answers."""
         proof = self.proof
         if self.claim.result != "estimator":
-            return [(value := scope.value(proof.results[self.claim.result].meaning), value)]
+            return [(value := scope.value(substitute(proof.results[self.claim.result].meaning, self._truth)), value)]
         assert proof.estimate is not None
         for value, conditions in proof.estimate.general if self.is_sound else ():
             if all(map(scope.holds, conditions)):
@@ -129,15 +156,32 @@ class _Referee:
         best = landscape.lowest([landscape.located(place) for place in landscape.everywhere()])
         return [(place.at, place.at if place.until is None else place.until) for place in best]
 
+    def _at_a_true_value(self, scope: Scope) -> Scope:
+        """For a function of the parameter, at a round value that meets its conditions."""
+        theta, result = self.problem.parameter, self.proof.results.get(self.claim.result)
+        if result is None or self._truth or theta not in free(Tuple(result.meaning, self.claim.formula)):
+            return scope
+        trial = Trial(scope, self.digits, result.conditions, [])
+        values = [*(x for x in map(scope.mp.mpf, (2, 0.25, 3, 7, -2)) if trial.allowed(theta, x)), *trial.scan(theta)]
+        if not values:
+            raise Undefined("no true value meets the conditions")
+        return scope.bind(theta, values[0])
+
     def _measured(self, point: Point) -> Measured:
         scope = point.scope(self.digits)
         with scope.working():
             if not isinstance(self.claim.value, Law):
+                scope = self._at_a_true_value(scope)
                 return scope, self._true_values(scope)[0][0]
             (x,) = scope.posterior.quantiles((0.6,))
             shorter = (scope.mp.mpf(decimal(x, digits)) for digits in (1, 2, 3, 20))
             x = next(
-                x for x in shorter if scope.posterior.lower < x < scope.posterior.upper or scope.posterior.is_discrete
+                (
+                    y
+                    for y in shorter
+                    if scope.posterior.lower < y < scope.posterior.upper and scope.posterior.density_at(y)
+                ),
+                x,
             )
             return scope.bind(self.problem.parameter, x), scope.posterior.density_at(x)
 
@@ -145,20 +189,26 @@ class _Referee:
 
     def _to_printed_digits(self, printed: str) -> Judgement:
         point = next(self.checker.sampler.points((), True), None)
-        if point is None or not self.checker.sampler.is_fixed(True):
+        result = self.proof.results.get(self.claim.result)
+        if point is None or not (self.checker.sampler.is_fixed(True) if result is None else result.number is not None):
             raise Refusal("bad-input", f"{printed} is a number, but the problem leaves data or symbols open.", "claims")
         scope, place = point.scope(self.digits), last_place(printed)
         with scope.working():
             claimed, unit = scope.value(sp.Rational(printed)), scope.value(place)
-            nearest = min(
-                (min(max(claimed, a), b) for a, b in self._true_values(scope)), key=lambda x: abs(x - claimed)
-            )
+            truths = self._true_values(scope)
+            nearest = min((min(max(claimed, a), b) for a, b in truths), key=lambda x: abs(x - claimed))
             shown = decimal(nearest, max(SHOWN_DIGITS, len(printed) + 3))
+            subject = "one of the tied values" if len(truths) > 1 or truths[0][0] != truths[0][1] else "the true value"
             if abs(nearest - claimed) <= unit / 2 * (1 + scope.tolerance * 1e6):
                 digits = len(printed.partition("e")[0].lstrip("-0.").replace(".", "")) or 1
                 return Judgement(
                     self.claim,
-                    Verdict("verified", digits, 1, f"it is right to its printed digits; the true value is {shown}"),
+                    Verdict(
+                        "verified",
+                        digits,
+                        1,
+                        f"it is right to its printed digits; {subject} is {shown}",
+                    ),
                 )
             is_cut = 0 < (abs(nearest) - abs(claimed)) / unit < 1
             slip = (
@@ -172,20 +222,34 @@ class _Referee:
         )
 
     def _has_rounded_arguments(self) -> bool:
-        law, own = self.claim.value, self.proof.posterior
-        assert isinstance(law, Law)
-        if law.family != own.family or not self.checker.sampler.is_fixed(True) or law.family is None:
+        assert isinstance(self.claim.value, Law)
+        if not self.checker.sampler.is_fixed(True):
             return False
         scope = next(self.checker.sampler.points((), True)).scope(self.digits)
         with scope.working():
-            for parameter, (name, value), (own_name, truth) in zip(
-                FAMILIES[law.family].parameters, law.arguments, own.arguments, strict=True
-            ):
-                margin = self.claim.last_places.get(value, abs(value) * sp.Rational(1, 10**self.problem.digits)) / 2
-                ends = sorted(scope.value(parameter.as_first(name, value + side * margin)) for side in (-1, 1))
-                if not ends[0] <= scope.value(parameter.as_first(own_name, truth)) <= ends[1]:
-                    return False
-        return True
+            return self._is_rounding_of(self.claim.value, self.proof.posterior, scope)
+
+    def _is_rounding_of(self, law: Law, own: Law, scope: Scope) -> bool:
+        def is_near(value: Expr, truth: Expr, meaning: Callable[[Expr], Expr] = lambda value: value) -> bool:
+            margin = (
+                self.claim.last_places.get(abs(value), (abs(value) or 1) / sp.Integer(10) ** self.problem.digits) / 2
+            )
+            low, high = sorted(scope.value(meaning(value + side * margin)) for side in (-1, 1))
+            return bool(low <= scope.value(truth) <= high)
+
+        if law.components:
+            true_parts = [(w, part) for w, part in own.components if scope.value(w)]
+            return len(law.components) == len(true_parts) and all(
+                any(is_near(weight, w) and self._is_rounding_of(part, other, scope) for weight, part in law.components)
+                for w, other in true_parts
+            )
+        if law.family is None or law.family != own.family:
+            return bool(law.atoms) and law.atoms == own.atoms
+        triples = zip(FAMILIES[law.family].parameters, law.arguments, own.arguments, strict=True)
+        return all(
+            is_near(v, p.as_first(own_name, truth), partial(p.as_first, name))
+            for p, (name, v), (own_name, truth) in triples
+        )
 
     # What went wrong
 
@@ -216,8 +280,11 @@ class _Referee:
 
     def _small_example(self, step: Step) -> dict[str, str]:
         sampler = self.checker.sampler
-        points = sampler.simple().points(step.conditions, True)
-        for point in (*islice(points, _SIMPLE_POINTS), *islice(sampler.points(step.conditions, True), 3)):
+        points = sampler.simple().points(self.checker.on_the_point(step), True)
+        for point in (
+            *islice(points, _SIMPLE_POINTS),
+            *islice(sampler.points(self.checker.on_the_point(step), True), 3),
+        ):
             if (verdict := self.checker.judge_at(step, point)) is None or verdict.outcome != "refuted":
                 continue
             scope, truth = self._measured(point)
@@ -245,7 +312,7 @@ class _Referee:
 
     def _slip(self, step: Step) -> Text:
         problem, value, sampler = self.problem, self.claim.value, self.checker.sampler
-        measured = [self._measured(point) for point in islice(sampler.points(step.conditions, True), 3)]
+        measured = [self._measured(point) for point in islice(sampler.points(self.checker.on_the_point(step), True), 3)]
         with measured[0][0].working():
             if not isinstance(value, Law) and value.is_Rational and sampler.is_fixed(True):
                 scope, truth = measured[0]

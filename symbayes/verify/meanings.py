@@ -16,6 +16,7 @@ from ..model.compound import mixture
 from ..model.laws import FAMILIES, Law
 from ..notation.derivative import derivative
 from ..notation.nodes import (
+    INFINITY,
     Accumulation,
     Cdf,
     Compare,
@@ -141,6 +142,10 @@ def _has_nested_integrals(expr: Expr) -> bool:
     return any(contains(part.args[0], (Accumulation, Expectation, Cdf)) for part in outer)
 
 
+def _is_infinite(error: NumericError) -> bool:
+    return isinstance(error, Divergent) or "division by zero" in str(error)
+
+
 def _sides(statement: Relation, scope: Scope, place: dict[str, Real]) -> tuple[Real, Real]:
     """Both values. If only one side has a value, the statement fails."""
     values, errors = [], []
@@ -148,6 +153,9 @@ def _sides(statement: Relation, scope: Scope, place: dict[str, Real]) -> tuple[R
         try:
             values.append(scope.value(side))
         except (Undefined, Divergent) as error:
+            if statement.rhs is INFINITY and _is_infinite(error):
+                values.append(scope.mp.inf)
+                continue
             if _has_nested_integrals(side):  # the inner one's rounding error can look like a tail
                 raise
             errors.append(error)
@@ -172,9 +180,13 @@ def check_relation(statement: Relation, trial: Trial) -> None:
     places: list[tuple[Scope, dict[str, Real]]] = [(scope, {})]
     for variable in loose:
         values = trial.scan(variable)
+        if any(not setting.averaged[v].is_normalised for v in inner) and variable == setting.parameter:
+            values = [x for x in values if scope.posterior.density_at(x)]
         if not values:
             raise NoEvidence
         count = 3 if op == "propto" else trial.draws if op in ("=", "approx") else 6
+        if len(loose) == 2 and op == "=":  # an estimate on each side of the parameter, and never on it
+            count, values = 2, values[1::-1] if variable == loose[1] else values
         pairs = enumerate(zip(values[:count], places * count, strict=False))
         # An inequality is taken to all digits once, and then to a few along the range.
         is_scan = op not in ("=", "approx", "propto") and len(loose) == 1

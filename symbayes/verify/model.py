@@ -12,15 +12,9 @@ from sympy import Expr, Symbol
 
 from ..model.problem import Problem
 from ..notation.functions import within
-from ..notation.nodes import Derivative, Information, JointDensity, SampleProduct, Times
-from ..numeric.setting import Conditional, Setting
-from ..proof.statements import Averaged, Marginal, Relation, Statement
-
-
-def sampling_law(problem: Problem) -> Conditional:
-    law = problem.likelihood
-    assert law is not None
-    return Conditional(law.density, (law.lower, law.upper), law.is_discrete, law.atoms, is_normalised=True)
+from ..notation.nodes import Derivative, Information, JointDensity, SampleProduct, SampleSum, Times
+from ..numeric.setting import Conditional, Setting, SumOfDraws
+from ..proof.statements import Averaged, Marginal, Relation, Sampled, Statement
 
 
 def _joint(problem: Problem) -> Expr:
@@ -33,18 +27,18 @@ def _joint(problem: Problem) -> Expr:
 def _densities(problem: Problem) -> dict[Expr, Expr]:
     meanings = {problem.density_of(law): law.density for law in problem.laws}
     meanings[JointDensity(*(law.variable for law in problem.priors))] = _joint(problem)
-    for theta in (law.variable for law in problem.priors if law.is_jeffreys and problem.likelihood):
+    for theta in (law.variable for law in problem.priors if problem.likelihood):
         score, (x, *given) = (
             Derivative(sp.log(problem.laws[-1].density), theta, 1),
             problem.density_of(problem.laws[-1]).args,
         )
-        meanings[Information(theta, *given)] = sampling_law(problem).mean(score**2, x)
+        meanings[Information(theta, *given)] = problem.laws[-1].conditional.mean(score**2, x)
     return meanings
 
 
 def setting_of(problem: Problem, definitions: Mapping[Expr, Expr], statements: Sequence[Statement] = ()) -> Setting:
     weight, loss, waiting = _joint(problem), problem.loss_formula, list(problem.priors)
-    averaged = {problem.observation: sampling_law(problem)} if problem.likelihood else {}
+    averaged = {problem.observation: problem.laws[-1].conditional} if problem.likelihood else {}
     for statement in statements:
         if isinstance(statement, Marginal):
             (law,) = (law for law in waiting if law.variable not in statement.variables)
@@ -54,6 +48,11 @@ def setting_of(problem: Problem, definitions: Mapping[Expr, Expr], statements: S
         elif isinstance(statement, Averaged):
             loss = statement.loss
     prior = problem.prior
+    statistics: dict[Symbol, Conditional | SumOfDraws] = {}
+    for name, meaning in definitions.items():
+        if isinstance(meaning, SampleSum):
+            statistics[name] = SumOfDraws(meaning.args[0], meaning.args[1], problem.size, problem.laws[-1].conditional)
+    statistics |= {s.statistic: s.of_the_statistic.conditional for s in statements if isinstance(s, Sampled)}
     return Setting(
         {**definitions, **_densities(problem)},
         problem.parameter,
@@ -65,6 +64,7 @@ def setting_of(problem: Problem, definitions: Mapping[Expr, Expr], statements: S
         problem.estimand,
         atoms=prior.atoms,
         averaged=averaged,
+        statistics=statistics,
         components=prior.exact_components if len(problem.laws) == 1 else (),
     )
 

@@ -109,13 +109,14 @@ class Sampler:
         stated: Law | None,
         digits: int,
         statements: Sequence[Statement] = (),
+        letters: tuple[Symbol, ...] = (),
     ) -> None:
         self.problem, self._digits, self._definitions = problem, digits, definitions
         self._conditions = tuple(sorted((*problem.conditions, *conditions), key=lambda c: isinstance(c, Converges)))
         general = setting_of(problem, definitions, statements)
         self._stated_conditionals = stated_conditionals(general, statements)
         self._settings = {False: general, True: self._at_data(general, stated)}
-        self._propose = _proposal
+        self._propose, self._letters = _proposal, letters
         self._forget()
 
     def simple(self) -> Sampler:
@@ -143,7 +144,7 @@ class Sampler:
 
     def _unknowns(self, at_data: bool) -> list[Symbol]:
         problem = self.problem
-        symbols = [*problem.constants, *[problem.size] * problem.size.is_Symbol]
+        symbols = [*problem.constants, *[problem.size] * problem.size.is_Symbol, *(() if at_data else self._letters)]
         return [symbol for symbol in symbols if not (at_data and symbol in problem.numbers)]
 
     def is_fixed(self, at_data: bool) -> bool:

@@ -1,0 +1,155 @@
+"""The estimator under study, as a formula in the statistics: the Bayes estimator, the user's own, or the MLE."""
+
+from dataclasses import replace
+from functools import reduce
+
+import sympy as sp
+from sympy import Expr
+
+from ...algebra.integrate import integrate
+from ...algebra.shape import score, shapes
+from ...algebra.solve import solved_range
+from ...algebra.tidy import tidy
+from ...notation.functions import rebuild, substitute
+from ...notation.nodes import (
+    ONE,
+    ZERO,
+    Cases,
+    Cdf,
+    Compare,
+    Density,
+    Derivative,
+    Expectation,
+    Group,
+    Interval,
+    Mode,
+    OverSample,
+    Root,
+    Ties,
+    Times,
+    between,
+    contains,
+)
+from ...proof.record import Step
+from ...proof.statements import Relation
+from ...proof.writer import ChainBuilder
+from ...refusal import Refusal
+from .study import Study
+
+
+def scored_estimator(study: Study) -> Expr:
+    if "estimator" not in study.known:
+        typed = study.problem.scored
+        study.known["estimator"] = (
+            _bayes(study) if typed is None else _most_likely(study) if isinstance(typed, Mode) else _typed(study, typed)
+        )
+    return study.known["estimator"]
+
+
+def _typed(study: Study, formula: Expr) -> Expr:
+    def named(expr: Expr) -> Expr:
+        expr = rebuild(expr, [named(arg) for arg in expr.args]) if contains(expr, OverSample) else expr
+        return study.sample.named(expr) if isinstance(expr, OverSample) else expr
+
+    study.writer.heading("The estimator")
+    estimator = named(formula)
+    study.sample.introduce_names()
+    study.writer.say("From here on {} stands for {}.", study.problem.estimate, estimator)
+    return estimator
+
+
+def _most_likely(study: Study) -> Expr:
+    work, theta, writer = study.work, study.theta, study.writer
+    writer.heading("Maximum likelihood")
+    kernel = study.sample.kernel()
+    known = (work.spelt_out(fact) for fact in work.data_facts)
+    facts = study.facts.given(*known, *work.sure_of_the_statistics)
+    ends = solved_range(study.sample.slacks(), theta, *study.truths, facts)
+    facts = facts.given(*between(ends[0], theta, ends[1])) if ends else facts
+    found = shapes(kernel, *ends, facts, study.problem.size) if ends and not study.problem.prior.is_discrete else []
+    peaks = [shape for shape in found if shape.kind == "unimodal"]
+    if ends is None or not (peaks or (len(found) == 1 and found[0].kind != "flat")):
+        raise Refusal("unsolved", "the likelihood has no single maximum that can be written down.", "estimator")
+    study.sample.introduce_names()
+    shape, inside = (peaks or found)[0], between(ends[0], theta, ends[1])
+    likelihood = study.sample.product(study.problem.density_of(study.likelihood))
+    writer.say("The score is")
+    chain = ChainBuilder(Derivative(sp.log(likelihood), theta, 1), inside).then(
+        "=", score(kernel), "score", "differentiate"
+    )
+    if not peaks:
+        writer.show(chain.then("<" if shape.kind == "falling" else ">", ZERO, "sign"), ",")
+        best = ends[shape.kind == "rising"]
+        writer.say("so the likelihood is highest at the end of the values that the data allow, which is {}.", best)
+    elif isinstance(best := shape.mode, Root):
+        writer.show(chain)
+        writer.say("It falls through 0 once, and there the likelihood is highest.")
+    else:
+        writer.show(chain, ",")
+        turns = Step(
+            Relation(score(kernel), "sign", Group(best) - theta), "sign", conditions=(*inside, *shape.conditions)
+        )
+        writer.say("and {}. So the likelihood is highest at {}.", turns, best)
+        for condition in (c for c in shape.conditions if -1 in facts.sign(c.slack)):  # beyond it, an end is highest
+            if len(found) != 2 or len(shape.conditions) != 1:
+                raise Refusal("unsolved", "the likelihood is not always highest at one point.", "estimator")
+            best = Cases(condition, best, ends[any(other.kind == "rising" for other in found)])
+    estimator = tidy(substitute(study.problem.estimand, {theta: best}), facts)
+    writer.say("From here on {} stands for {}.", study.problem.estimate, estimator)
+    return estimator
+
+
+def _bayes(study: Study) -> Expr:
+    work, cases = study.work, study.cases
+    points = [case for case in cases if not isinstance(case.value, Interval | Ties)]
+    if not points or any(contains(work.spelt_out(case.value), Mode) for case in cases):
+        raise Refusal("unsolved", "this needs the estimator as a formula or an equation, and there is none.", "find")
+    if len(points) < len(cases) and not all(isinstance(case.value, Ties) for case in cases if case not in points):
+        raise Refusal("unsolved", "several estimates can tie here, so there is no one estimator to study.", "find")
+    estimator = points[-1].value
+    for case in reversed(points[:-1]):
+        comparisons = [c for c in case.conditions if isinstance(c, Compare) and c.op != "!="]
+        estimator = reduce(lambda inner, c, other=estimator: Cases(c, inner, other), comparisons, case.value)  # type: ignore[misc]
+    study.known["conditions"] = (
+        *(r.condition for r in work.requirements),
+        *(points[0].conditions if len(cases) == 1 else ()),
+    )
+    return _without_the_posterior(study, work.spelt_out(estimator))
+
+
+def _without_the_posterior(study: Study, expr: Expr) -> Expr:
+    """Posterior means and probabilities as integrals of the kernel, in which the statistics can vary."""
+    if not contains(expr, (Expectation, Cdf, Density)):
+        return expr
+    posterior, work = study.posterior, study.work
+    point = work.fresh("t", "u", "v")
+    law = replace(posterior.law, variable=point)
+
+    def total(function: Expr, upper: Expr) -> Expr:
+        found = (
+            None
+            if law.atoms
+            else integrate(
+                function,
+                posterior.kernel,
+                replace(posterior.range, upper=upper),
+                work.facts.given(*between(law.lower, work.estimate, law.upper)),
+            )
+        )
+        if found and all(map(work.facts.is_positive, found.needs)):
+            return found.value
+        weight = posterior.law.density if law.atoms else posterior.kernel.expr
+        return replace(law, upper=upper).accumulated(substitute(Times(function, weight), {study.theta: point}))
+
+    def explicit(part: Expr) -> Expr:
+        if isinstance(part, Expectation):
+            return total(part.args[0], law.upper) / total(ONE, law.upper)
+        if isinstance(part, Cdf):
+            return total(ONE, part.args[0]) / total(ONE, law.upper)
+        if isinstance(part, Root) and study.problem.estimand == study.theta and contains(part, Cdf):
+            return Root(explicit(part.args[0]), part.args[1], law.lower, law.upper)
+        if isinstance(part, Density):
+            return substitute(posterior.kernel.expr, {study.theta: part.args[0]}) / total(ONE, law.upper)
+        return rebuild(part, [explicit(arg) for arg in part.args]) if part.args else part
+
+    return work.spelt_out(explicit(expr))

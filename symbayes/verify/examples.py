@@ -1,0 +1,26 @@
+"""Problems with round numbers in place of their symbols, for examples and counterexamples."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import sympy as sp
+from sympy import Expr
+
+from ..model.data import Data
+from ..model.problem import Problem
+from ..notation.functions import ungroup
+from .points import Sampler
+
+
+def examples(problem: Problem, conditions: tuple[Expr, ...]) -> Iterator[Problem]:
+    """What has a value keeps it. An arbitrary density becomes one of its witnesses."""
+    for point in Sampler(problem, {}, conditions, None, 20).simple().points((), True):
+        drawn = {s: sp.Rational(value) for s, value in point.values.items() if s != problem.observation}
+        values = {s: value for s, value in {**problem.values, **drawn}.items() if s != problem.loss.vanishing}
+        data, prior = problem.data, problem.prior
+        if data is None and point.rows:
+            places = dict.fromkeys(point.rows, "an observation")
+            data = Data(sp.Integer(sum(point.rows.values())), point.rows, places=places)
+        if prior.arbitrary:
+            prior = replace(prior, density=ungroup(point.setting.weight), arbitrary=None)
+        yield replace(problem, prior=prior, values=values, data=data)
