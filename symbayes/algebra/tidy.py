@@ -100,7 +100,7 @@ def shortest(expr: Expr, facts: Facts) -> Expr:
         return expr
     terms = (_product(term, facts) for term in sp.Add.make_args(expand(_with_gammas_aligned(expr))))
     opened = sp.Add(*terms)
-    return min((expr, opened, tidy(together(opened), facts)), key=size)
+    return min((tidy(together(opened), facts), expr, opened), key=lambda option: size(option) - 2 * (not option.is_Add))
 
 
 def _with_gammas_aligned(expr: Expr) -> Expr:

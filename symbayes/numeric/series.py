@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
@@ -12,9 +13,9 @@ from typing import TYPE_CHECKING
 
 from sympy import Expr
 
-from ..notation.nodes import Cdf, Series, is_call, parts
+from ..notation.nodes import Cdf, Root, Series, is_call, parts
 from .clock import check_time
-from .context import Divergent, NotConverged, Real
+from .context import Divergent, NotConverged, NumericError, Real
 from .quadrature import Abscissa, Integrand, Span, fit
 
 if TYPE_CHECKING:
@@ -58,7 +59,9 @@ def summed(f: Integrand, scope: Scope, first: Real, last: Real, places: Places, 
 def _is_rough(part: Expr) -> bool:
     """Whether its values between the integers could say nothing about those at them."""
     is_alternating = part.is_Pow and part.base.is_negative
-    return bool(is_alternating) or isinstance(part, Cdf | Series) or is_call(part, "floor", "ceiling", "sin", "cos")
+    return (
+        bool(is_alternating) or isinstance(part, Cdf | Series | Root) or is_call(part, "floor", "ceiling", "sin", "cos")
+    )
 
 
 def _until_negligible(
@@ -72,8 +75,9 @@ def _until_negligible(
     size = scope.mp.fsum(terms, absolute=True)
     for k, side in ((start - 1, -1), (stop + 1, 1)):
         far = k + side * 10**9
-        if first <= far <= last and abs(term(far)) * 10**9 > size * scope.tolerance > 0:
-            return None
+        with suppress(NumericError):
+            if first <= far <= last and abs(term(far)) * 10**9 > size * scope.tolerance > 0:
+                return None
         quiet = 0
         while first <= k <= last and quiet < 3:
             terms.append(term(k))

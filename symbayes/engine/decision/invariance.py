@@ -242,6 +242,7 @@ def _show_counterexample(study: Study, g: Expr, changed: Problem) -> None:
         assert first and second
         if any(e.numbers is None or isinstance(e.numbers, Interval | Ties) for e in (first, second)):
             continue
+        exact = [e.particular[0][0] if len(written(e.particular[0][0])) < 20 else e.numbers for e in (first, second)]
         scope = study.scope(example.values)
         with scope.working():
             try:
@@ -250,10 +251,10 @@ def _show_counterexample(study: Study, g: Expr, changed: Problem) -> None:
                 continue
             if abs(moved - own) <= 1e-8 * max(abs(moved), abs(own)):
                 continue
-            differs = Relation(substitute(g, {theta: Group(first.numbers)}), "approx", Decimal(decimal(moved, 7)))
+            differs = Relation(substitute(g, {theta: Group(exact[0])}), "approx", Decimal(decimal(moved, 7)))
         steps = [
-            Step(Minimises(e.numbers, *e.range), "minimum", at_data=True, within=each)
-            for e, each in ((first, old), (second, new))
+            Step(Minimises(value, *e.range), "minimum", at_data=True, within=each)
+            for value, e, each in zip(exact, (first, second), (old, new), strict=True)
         ]
         shown: list[Any] = [
             Compare(s, "=", v) for s, v in example.values.items() if s not in (problem.loss.vanishing, problem.size)

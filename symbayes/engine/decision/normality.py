@@ -94,7 +94,12 @@ def _by_delta_method(study: Study, found: Limiting) -> Argument:
                 *found.ranges,
             )
         )
-        writer.say("The estimator differs from its limit {} by less than that scale: {}.", function, hypotheses[-1])
+        writer.say(
+            "Where the average is {}, the estimator is {} to within less than that scale: {}.",
+            listing(at),
+            function,
+            hypotheses[-1],
+        )
     if not is_single:
         return spread, hypotheses, "the central limit theorem, Slutsky's theorem and the delta method", ()
     ((letter, slope),) = slopes.items()
