@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING, Any
 from .engine.derive import Unfinished
 from .engine.derive import derive as derive_proof
 from .engine.search import own_candidates
-from .model.problem import figure_named
+from .model.problem import figure_named, kind_of
 from .notation.nodes import NoValue
 from .numeric.clock import OutOfTime, time_limit
-from .proof.record import Candidate, Estimate, Outcome, Proof
+from .proof.record import Candidate, Estimate, Outcome, Proof, Result
 from .read.files import ProblemFile
 from .read.problem import read_problem, read_seconds
 from .read.values import read_table
@@ -140,16 +140,20 @@ class Derivation:
 
     def _result(self, name: str) -> Any:
         """Where several of one kind were asked for, a table of them."""
-        found = {
-            key: self._plain(r.particular) for key, r in self._proof.results.items() if key.partition("(")[0] == name
-        }
+        found = {key: self._plain(r) for key, r in self._proof.results.items() if kind_of(key) == name}
         if not found:
             raise Refusal("bad-input", f"{name} was not asked for.", "find")
         return found if len(found) > 1 else next(iter(found.values()))
 
-    def _plain(self, value: Any) -> Any:
+    def _plain(self, result: Result) -> Any:
+        if result.law:
+            return self._export.distribution(result.law)
+        value = result.particular
         return None if isinstance(value, NoValue) else bool(value) if value.is_Boolean else self._export(value)
 
+    predictive = property(lambda self: self._result("predictive"), doc="The distribution of a new observation.")
+    interval = property(lambda self: self._result("interval"), doc="The credible interval with equal tails.")
+    hpd = property(lambda self: self._result("hpd"), doc="The credible set of highest density.")
     posterior_risk = property(lambda self: self._result("posterior_risk"), doc="The expected loss at the estimator.")
     bias = property(lambda self: self._result("bias"), doc="As a function of the true parameter.")
     risk = property(lambda self: self._result("risk"), doc="As a function of the true parameter.")

@@ -136,6 +136,9 @@ def _beta(kernel: Kernel, lower: Expr, upper: Expr, facts: Facts) -> Evaluated |
     if not (facts.is_positive(line[0]) and facts.is_positive(line[0] + line[1])):
         return None
     (k,) = others.values()
+    if expand(a + b + k) is ZERO:  # a Möbius map of θ makes it the beta integral
+        value = call("beta", a, b) * power(line[0], -b) * power(expand(line[0] + line[1]), -a)
+        return Evaluated(value, "a beta integral, after a change of variable", (a, b))
     value = power(line[0], k) * call("beta", a, b) * call("hyp2f1", -k, a, a + b, -line[1] / line[0])
     return Evaluated(value, "Euler's integral", (a, b))
 

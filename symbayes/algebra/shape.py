@@ -1,10 +1,11 @@
 """The shape of a density: where it rises and falls, and whether it is symmetric."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 import sympy as sp
-from sympy import Dummy, Expr
+from sympy import Dummy, Expr, Symbol
 
 from ..notation.derivative import derivative
 from ..notation.functions import substitute
@@ -32,7 +33,7 @@ def score(kernel: Kernel) -> Expr:
     return derivative(kernel.logarithm, kernel.variable)
 
 
-def shapes(kernel: Kernel, lower: Expr, upper: Expr, facts: Facts, size: Expr) -> list[Shape]:
+def shapes(kernel: Kernel, lower: Expr, upper: Expr, facts: Facts, sizes: Mapping[Symbol, Expr]) -> list[Shape]:
     """The simple shapes that the density takes, each with its conditions. They need not cover every case.
 
     Where the score has the sign of a monotone function, the signs at the two ends settle the shape.
@@ -48,7 +49,7 @@ def shapes(kernel: Kernel, lower: Expr, upper: Expr, facts: Facts, size: Expr) -
     if core is None:
         return []
     try:
-        left, right = (_sign_at(core, End(theta, at, side, facts, size)) for side, at in ((-1, lower), (1, upper)))
+        left, right = (_sign_at(core, End(theta, at, side, facts, sizes)) for side, at in ((-1, lower), (1, upper)))
     except Unknown:
         return []
     options: dict[Kind, list[tuple[Expr, str]]] = {
@@ -98,7 +99,9 @@ def _peak_at_kink(kernel: Kernel, lower: Expr, upper: Expr, facts: Facts) -> lis
     return [Shape("unimodal", (), joint)] if signs == [POSITIVE, NEGATIVE] and expand(jump) is ZERO else []
 
 
-def summits(kernel: Kernel, lower: Expr, upper: Expr, facts: Facts, size: Expr) -> list[tuple[Expr, Expr]]:
+def summits(
+    kernel: Kernel, lower: Expr, upper: Expr, facts: Facts, sizes: Mapping[Symbol, Expr]
+) -> list[tuple[Expr, Expr]]:
     """Where each piece of a piecewise kernel is highest, and its height there; nothing unless all are known."""
     theta, found = kernel.variable, []
     pieces = split(kernel.expr, theta, lower, upper, facts)
@@ -106,7 +109,7 @@ def summits(kernel: Kernel, lower: Expr, upper: Expr, facts: Facts, size: Expr) 
         if piece.expr is ZERO:
             continue
         inside = facts.given(*between(piece.lower, theta, piece.upper))
-        kinds = shapes(Kernel.of(piece.expr, theta, inside), piece.lower, piece.upper, inside, size)
+        kinds = shapes(Kernel.of(piece.expr, theta, inside), piece.lower, piece.upper, inside, sizes)
         if len(kinds) != 1 or kinds[0].conditions or kinds[0].kind == "flat" or isinstance(kinds[0].mode, Root):
             return []
         place = {"falling": piece.lower, "rising": piece.upper}.get(kinds[0].kind, kinds[0].mode)

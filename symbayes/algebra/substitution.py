@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import combinations
 
 import sympy as sp
 from sympy import Dummy, Expr, Symbol
 
-from ..notation.functions import rebuild, substitute
+from ..notation.derivative import log_derivative
+from ..notation.functions import power, rebuild, substitute
 from ..notation.nodes import INFINITY, ONE, ZERO, free, is_infinite, parts
 from .facts import Facts
-from .terms import coefficients, expand, expand_log, powers, product
+from .terms import carrier, coefficients, expand, expand_log, powers, product
+from .tidy import tidy, together
 
 
 @dataclass(frozen=True)
@@ -71,3 +74,17 @@ def in_new_variable(expr: Expr, theta: Symbol, change: Change, facts: Facts) -> 
         return part
 
     return simplified(substitute(expr, {theta: change.old}))
+
+
+def antiderivative(function: Expr, variable: Symbol, facts: Facts) -> Expr | None:
+    """Of a constant times g′·gᵏ or g′·e^g, as the densities of most lifetime laws are."""
+    factors = {base: e for base, e in powers(function, facts).items() if variable in free(base) | free(e)}
+    guesses = [power(base, e + 1) for base, e in factors.items() if base.is_Add and variable not in free(e)]
+    terms = sp.Add.make_args(expand(factors.get(sp.E, ZERO)))
+    guesses += [sp.exp(sp.Add(*chosen)) for k in (0, 1) for chosen in combinations(terms, len(terms) - k)]
+    for guess in (guess for guess in guesses if variable in free(guess)):
+        slope = guess * log_derivative(guess, variable)
+        ratio = tidy(product(powers(function / sp.Mul(*carrier(slope, facts)), facts)), facts)
+        if variable not in free(ratio) or variable not in free(ratio := together(ratio)):
+            return ratio * guess
+    return None

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import sympy as sp
 from sympy import Dummy, Expr, Symbol
@@ -32,7 +33,7 @@ class End:
     at: Expr
     side: int  # −1 for the lower end
     facts: Facts
-    size: Expr = ONE
+    sizes: Mapping[Symbol, Expr] = field(default_factory=dict)  # of the samples that are summed over
 
     def leading(self, expr: Expr) -> tuple[Expr, Order]:
         """(c, order) with expr ~ c × that order."""
@@ -90,9 +91,9 @@ class End:
             return self._leading(branch_of(expr, self._sign(self._leading(switch)[0])))
         if isinstance(expr, SampleSum):
             c, order = self._leading(expr.args[0])
-            if any(expr.args[1] in free(part) for part in order):
+            if any(expr.args[1] in free(part) for part in order) or expr.args[1] not in self.sizes:
                 raise Unknown
-            return SampleSum(c, expr.args[1]) if expr.args[1] in free(c) else self.size * c, order
+            return SampleSum(c, expr.args[1]) if expr.args[1] in free(c) else self.sizes[expr.args[1]] * c, order
         if isinstance(expr, Call) and len(expr.operands) == 1:
             return self._function(expr.name, *self._leading(expr.operands[0]))
         raise Unknown
@@ -149,7 +150,7 @@ class End:
 
 
 def convergence(
-    kernel: Kernel, where: Range, facts: Facts, size: Expr, sides: tuple[int, ...] = (-1, 1)
+    kernel: Kernel, where: Range, facts: Facts, sizes: Mapping[Symbol, Expr], sides: tuple[int, ...] = (-1, 1)
 ) -> tuple[Expr, ...] | None:
     """Expressions that must be positive for the kernel to be integrable at the ends; None if that cannot be told."""
     needs = []
@@ -158,7 +159,7 @@ def convergence(
         if where.is_discrete and not is_infinite(at):
             continue
         try:
-            c, order = End(kernel.variable, at, side, facts, size).log_size(kernel)
+            c, order = End(kernel.variable, at, side, facts, sizes).log_size(kernel)
         except Unknown:
             return None
         if order == _LOGARITHMIC:  # s^c, against ds or ds/s²

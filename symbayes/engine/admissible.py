@@ -1,15 +1,29 @@
 """Refusals that come from the numbers: invalid parameters, impossible data, and conditions that fail."""
 
 import sympy as sp
-from sympy import Expr
+from sympy import Expr, Tuple
 
 from ..algebra.facts import Facts
+from ..model.data import Data
+from ..model.laws import Law
 from ..model.problem import Problem
 from ..notation.functions import indicator, substitute
 from ..notation.language import LanguagePrinter, written
-from ..notation.nodes import Compare, Converges, IsInteger, OverSample, SampleMax, SampleMin, SampleSum, contains, free
+from ..notation.nodes import (
+    Compare,
+    Converges,
+    IsInteger,
+    OverSample,
+    SampleMax,
+    SampleMin,
+    SampleSum,
+    contains,
+    covariates_in,
+    free,
+)
 from ..notation.printer import Letters
 from ..numeric.context import NumericError, decimal
+from ..numeric.records import Records, Row
 from ..refusal import Refusal
 from .numbers import Numbers
 
@@ -20,7 +34,8 @@ def check_inputs(problem: Problem) -> None:
     """What can be told before anything is derived."""
     facts = Facts()
     owners = [(law.family or f"the distribution of {law.variable}", law.constraints) for law in problem.laws]
-    for owner, constraints in (*owners, ("the loss", problem.loss.constraints)):
+    scheme = [(problem.scheme.name, problem.scheme.constraints)] if problem.scheme else []
+    for owner, constraints in (*owners, ("the loss", problem.loss.constraints), *scheme):
         for condition in constraints:
             if facts.decide(substitute(condition, problem.numbers)) is False:
                 values = ", ".join(f"{s} = {_shown(v)}" for s, v in problem.numbers.items() if s in free(condition))
@@ -29,43 +44,62 @@ def check_inputs(problem: Problem) -> None:
     for index, condition in enumerate(conditions := problem.conditions):
         if condition in problem.assumptions and Facts(conditions[:index]).decide(condition) is False:
             raise Refusal("invalid-parameter", f"{written(condition)} contradicts the rest of the problem.", "assume")
-    if problem.data and problem.likelihood:
-        _check_data(problem, facts)
+    for law in problem.likelihoods if problem.data else ():
+        _check_data(problem, law, facts)
 
 
-def _check_data(problem: Problem, facts: Facts) -> None:
-    data, law = problem.data, problem.likelihood
-    assert data and law
-    x, name = law.variable, law.family or "the likelihood"
-    rows = data.rows or {}
-    suspects = [
-        next((row for row in rows if row.denominator != 1), None),
-        min(rows, default=None),
-        max(rows, default=None),
-        *(list(rows)[: len(law.atoms) + 1] if law.atoms else ()),
+def _check_data(problem: Problem, law: Law, facts: Facts) -> None:
+    data, x = problem.data, law.variable
+    assert data is not None
+    name = law.family or "the likelihood"
+    records = data.records.get(x, Records((x,), {}))
+    conditions = (*law.support, *(c for c in problem.row_conditions if x in free(c)))
+    places = [
+        (data.places.get((x, row), "a row"), dict(zip(records.columns, map(sp.Rational, row), strict=True)))
+        for row in _suspects(law, records)
     ]
-    points = [(f"{data.places[row]} is", sp.Rational(row)) for row in suspects if row is not None]
-    points += [
-        (f"{written(key)} is", data.summaries[key])
-        for key in (SampleMax(x, x), SampleMin(x, x))
-        if key in data.summaries
-    ]
-    points += [(f"{x} is", problem.numbers[x])] if x in problem.numbers else []
-    for place, value in points:
-        for condition in law.support:
-            closed = Compare(condition.slack, ">=", 0) if isinstance(condition, Compare) else condition
-            if facts.decide(substitute(closed, {**problem.numbers, x: value})) is False:
+    extremes = (key for key in (SampleMax(x, x), SampleMin(x, x)) if key in data.summaries)
+    places += [(written(key), {x: data.summaries[key]}) for key in extremes]
+    places += [(x.name, {x: problem.numbers[x]})] if x in problem.numbers else []
+    for place, values in places:
+        for condition in (c for c in conditions if set(covariates_in(c)) <= set(values)):
+            is_bound = isinstance(condition, Compare) and condition in law.support
+            closed = Compare(condition.slack, ">=", 0) if is_bound else condition
+            if facts.decide(substitute(closed, {**problem.numbers, **values})) is False:
                 need = written(substitute(condition, problem.values))
                 need = "whole numbers" if isinstance(condition, IsInteger) else need
-                raise Refusal("impossible-data", f"{place} {_shown(value)}, but {name} needs {need}.", "data")
-    for condition, fault in _between_summaries(problem):
+                column = x if condition in law.support else covariates_in(condition)[0]
+                value = (
+                    f"is {_shown(values[x])}"
+                    if column == x
+                    else f"has {column.args[0].name} = {_shown(values[column])}"
+                )
+                raise Refusal(
+                    "impossible-data",
+                    f"{place} {value}, but {name if column == x else 'the model'} needs {need}.",
+                    "data",
+                )
+    for condition, fault in _between_summaries(data, law):
         if facts.decide(condition) is False:
             raise Refusal("impossible-data", f"no sample has these summaries: {fault}.", "data")
 
 
-def _between_summaries(problem: Problem) -> list[tuple[Expr, str]]:
-    assert problem.data and problem.likelihood
-    x, n, given = problem.likelihood.variable, problem.data.size, problem.data.summaries
+def _suspects(law: Law, records: Records) -> list[Row]:
+    """If any row is impossible, one of these is: conditions are bounds on a column, or say that it is whole."""
+    rows = list(records.counts)
+    if covariates_in(Tuple(law.lower, law.upper)):
+        return rows
+    found = rows[: len(law.atoms) + 1] if law.atoms else []
+    for k in range(len(records.columns) if rows else 0):
+        found += [
+            max(rows, key=lambda row: row[k].denominator != 1),
+            *(f(rows, key=lambda row: row[k]) for f in (min, max)),
+        ]
+    return found
+
+
+def _between_summaries(data: Data, law: Law) -> list[tuple[Expr, str]]:
+    x, n, given = law.variable, data.sizes[law.variable], data.summaries
     total, squares, logs = (given.get(SampleSum(term, x)) for term in (x, x**2, sp.log(x)))
     largest, least = given.get(SampleMax(x, x)), given.get(SampleMin(x, x))
     checks = []
@@ -78,7 +112,7 @@ def _between_summaries(problem: Problem) -> list[tuple[Expr, str]]:
     if total is not None and least is not None:
         checks.append((total - n * least, "the mean cannot be below the minimum"))
     zeros = given.get(SampleSum(indicator(Compare(x, "=", 0)), x))
-    if total is not None and zeros is not None and problem.likelihood.is_discrete and problem.likelihood.lower == 0:
+    if total is not None and zeros is not None and law.is_discrete and law.lower == 0:
         checks.append((total - (n - zeros) if zeros < n else -total, "the sum does not fit the number of zeros"))
     if largest is not None and least is not None:
         checks.append((largest - least, "the minimum cannot exceed the maximum"))

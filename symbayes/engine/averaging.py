@@ -33,7 +33,6 @@ from ..proof.writer import ChainBuilder, listing, text
 from ..refusal import Refusal
 from .expectations import finite_when, has_inner_pole, infinite
 from .joint import Elimination, closed
-from .measure import Measure
 from .task import Task
 from .work import Work
 
@@ -78,11 +77,11 @@ def average(work: Work, loss: Expr, step: Elimination, where: tuple[Expr, ...]) 
         if c is not ZERO and function is not ONE:
             if has_inner_pole(function, inner.law, facts):
                 raise Refusal("infinite-loss", f"{infinite(function)}.")
-            means[function] = _mean(work, function, inner, step.total, facts)
+            means[function] = mean_given(work, function, step, facts)
             function = found.value if (found := means[function]) else MeanGiven(function, variable, *given)
         terms.append(c * function)
     signed = (f for f, mean in means.items() if is_smooth and facts.sign(f) >= {-1, 1})
-    squares = ((f, _mean(work, f**2, inner, step.total, facts)) for f in signed)
+    squares = ((f, mean_given(work, f**2, step, facts)) for f in signed)
     spreads = (
         sp.sqrt(square.value)
         if square and all(map(facts.is_positive, square.needs))
@@ -92,7 +91,9 @@ def average(work: Work, loss: Expr, step: Elimination, where: tuple[Expr, ...]) 
     return Average(variable, given, means, sp.Add(*terms), conditions, tuple(spreads))
 
 
-def _mean(work: Work, function: Expr, inner: Measure, total: Evaluated | None, facts: Facts) -> Evaluated | None:
+def mean_given(work: Work, function: Expr, step: Elimination, facts: Facts) -> Evaluated | None:
+    """Over the parameter that this step integrates out, in closed form."""
+    inner, total = step.inner, step.total
     if total is None:
         return None
     if inner.law.atoms:

@@ -15,6 +15,7 @@ from ..proof.writer import Writer, listing
 from ..refusal import Refusal
 from .admissible import check_conditions, check_inputs
 from .averaging import show_averages
+from .coordinates import with_the_estimand_as_a_parameter
 from .decision.results import further_results
 from .decision.study import Study
 from .domain import estimate_range, within_the_loss_domain
@@ -91,19 +92,19 @@ def _derive_assuming_least(problem: Problem, examples: Examples) -> Proof:
 def _derive(problem: Problem, examples: Examples, must_settle: bool = False) -> Proof:
     check_inputs(problem)
     work = Work(within_the_loss_domain(with_jeffreys_ranges(problem)))
+    work.title = title_for(work)
     try:
+        state_problem(work)
+        work = with_the_estimand_as_a_parameter(work)
         return _write(work, examples, must_settle)
     except OutOfTime as error:
         body, letters = tuple(work.writer.blocks), letters_for(work)
-        so_far = Proof(
-            work.posed, letters, title_for(work), body, (), work.definitions, {}, (), problem.prior, None, {}
-        )
+        so_far = Proof(work.posed, letters, work.title, body, (), work.definitions, {}, (), problem.prior, None, {})
         raise Unfinished(f"{error}; fewer `digits` take less time", so_far) from None
 
 
 def _write(work: Work, examples: Examples, must_settle: bool) -> Proof:
     problem, result = work.problem, Writer()
-    state_problem(work)
     make_explicit(work)
     posterior, averages = derive_posterior(work)
     numbers = Numbers(work, posterior.law)
@@ -129,7 +130,7 @@ def _write(work: Work, examples: Examples, must_settle: bool) -> Proof:
     return Proof(
         problem=work.posed,
         letters=letters_for(work),
-        title=title_for(work),
+        title=work.title,
         body=without_unused_names(body, result.blocks, work.optional_names),
         result=tuple(result.blocks),
         definitions=work.definitions,

@@ -47,7 +47,7 @@ def finite_when(work: Work, posterior: Measure, function: Expr, sides: tuple[int
             return [Compare(ZERO, ">", ZERO)]
         if term is not ONE and not _is_bounded(work, posterior, term):
             kernel = posterior.kernel * Kernel.of(term, work.theta, work.facts)
-            if (needs := convergence(kernel, posterior.range, work.facts, work.problem.size, sides)) is None:
+            if (needs := convergence(kernel, posterior.range, work.facts, work.problem.sizes, sides)) is None:
                 return None
             conditions += work.positive(needs)
     return conditions

@@ -11,18 +11,24 @@ from ..algebra.identities import Evaluated
 from ..algebra.integrate import Range, added, integrate
 from ..algebra.kernel import Kernel
 from ..algebra.solve import solved_range
+from ..algebra.substitution import antiderivative
+from ..algebra.tails import at_end
 from ..algebra.tidy import settled, tidy
 from ..model.compound import mixture
 from ..model.laws import Law
 from ..model.problem import Problem
-from ..notation.functions import substitute
+from ..model.schemes import Scheme
+from ..notation.functions import substitute, ungroup
 from ..notation.nodes import (
     ONE,
     ZERO,
     Compare,
     Information,
+    Limit,
     PriorDensity,
     Times,
+    contains,
+    covariates_in,
     free,
     is_infinite,
 )
@@ -70,10 +76,38 @@ def valid_range(
 def make_explicit(work: Work) -> None:
     work.problem = work.problem.with_laws(lambda law: _with_mass(work, law))
     work.problem = work.problem.with_laws(lambda law: _jeffreys(work, law) if law.is_jeffreys else law)
+    if scheme := work.problem.scheme:
+        work.problem = replace(work.problem, scheme=replace(scheme, survival=_survival(work, scheme)))
+
+
+def _survival(work: Work, scheme: Scheme) -> Expr:
+    law, facts = work.problem.likelihoods[0], work.facts
+    x, name = law.variable, work.fresh("k", "j") if law.is_discrete else work.fresh("u", "v")
+    is_moving = scheme.failed != 1 and free(law.lower) & work.problem.parameters
+    if law.has_point_masses or is_moving or (scheme.last is not ZERO and covariates_in(law.density)):
+        raise Refusal("unsolved", "this scheme is not supported for this likelihood.", "sampling")
+    whole = replace(law, variable=name, density=law.at(law.density, name), components=())
+    beyond = replace(whole, lower=x + int(law.is_discrete))
+    integral, facts = beyond.accumulated(whole.density), facts.given(*whole.support)
+    found = _mass(whole, beyond, facts) or _by_antiderivative(whole, x, facts)
+    work.writer.heading("Survival function")
+    work.writer.say("The chance that a unit outlasts {} is", x)
+    chain = ChainBuilder(work.problem.survival_of(x)).then("=", integral, "survival", "definition")
+    work.writer.show(chain.then("=", found.value, "identity", found.name) if found else chain)
+    work.know(Compare(chain.last, ">", ZERO))
+    return chain.last
+
+
+def _by_antiderivative(law: Law, x: Symbol, facts: Facts) -> Evaluated | None:
+    found = None if law.is_discrete else antiderivative(ungroup(law.density), law.variable, facts)
+    top = None if found is None else at_end(found, law.variable, law.upper, 1, facts)
+    if top is None or is_infinite(top) or contains(top, Limit):
+        return None
+    return Evaluated(tidy(top - substitute(found, {law.variable: x}), facts), "the chain rule, reversed")
 
 
 def _with_mass(work: Work, law: Law) -> Law:
-    problem, is_sampled = work.problem, law is work.problem.likelihood
+    problem, is_sampled = work.problem, law.variable in work.problem.sizes
     law = replace(law, lower=settled(law.lower, work.facts), upper=settled(law.upper, work.facts))
     if law.whole and not is_sampled and not law.symbols & problem.parameters:
         return replace(law, density=law.whole.density, whole=None)  # its mass is a constant factor
@@ -86,8 +120,9 @@ def _normalised(work: Work, law: Law) -> Law:
     if law.whole is None:
         return law
     name = work.fresh("k", "j") if law.is_discrete else work.fresh("u", "v")
-    mass = replace(law, variable=name).accumulated(substitute(law.whole.density, {law.variable: name}))
-    if (found := _mass(law.whole, law, work.facts)) is not None:
+    mass = replace(law, variable=name).accumulated(law.at(law.whole.density, name))
+    whole = replace(law.whole, variable=name, density=law.at(law.whole.density, name), components=())
+    if (found := _mass(whole, law, work.facts.given(*whole.support))) is not None:
         work.writer.say("Truncation divides the {} by", "mass function" if law.is_discrete else "density")
         work.writer.show(ChainBuilder(mass).then("=", found.value, "identity", found.name))
         work.know(Compare(mass := found.value, ">", ZERO))
@@ -115,6 +150,8 @@ def _jeffreys(work: Work, prior: Law) -> Law:
     problem, theta, writer = work.problem, prior.variable, work.writer
     law = problem.likelihood
     assert law is not None
+    if problem.more or covariates_in(law.density):
+        raise Refusal("unsolved", "the Jeffreys prior is derived for one sample of like observations.", "prior")
     facts = work.facts
     inside = () if problem.hierarchy else prior.support
     if Heading("The Jeffreys prior") not in writer.blocks:
@@ -127,6 +164,8 @@ def _jeffreys(work: Work, prior: Law) -> Law:
         writer.say(
             "The support moves with {}, so the model is not regular, and this is the definition taken formally.", theta
         )
+    if problem.scheme:
+        writer.say("This is the information in a complete observation; the sampling scheme is not taken into account.")
     if information is ZERO:
         raise Refusal(
             "invalid-parameter", f"the Fisher information about {theta} is 0, so there is no Jeffreys prior.", "prior"

@@ -16,7 +16,7 @@ from ..algebra.solve import solved_range
 from ..algebra.terms import carrier, powers, product, separate
 from ..algebra.tidy import regrouped
 from ..model.laws import Law
-from ..notation.functions import ungroup, within
+from ..notation.functions import power, ungroup, within
 from ..notation.language import written
 from ..notation.nodes import ONE, ZERO, Compare, free, is_infinite
 from ..refusal import Refusal
@@ -76,19 +76,26 @@ def eliminate(work: Work, joint: Joint, law: Law) -> Elimination:
         total = closed(work, normaliser(inner.kernel, inner.range, facts))
     value = inner.law.accumulated(inner.kernel.expr) if total is None else total.value
     factors = powers(inner.constant * value, facts)
+    factors = powers(sp.Mul(*(power(_cleared(base, facts), e) for base, e in factors.items())), facts)
     kept = {base: e for base, e in factors.items() if (free(base) | free(e)) & remaining}
     if sp.E in kept:
-        kept[sp.E] = _exponent(work, kept[sp.E], [other.variable for other in others])
+        kept[sp.E] = regrouped_in(kept[sp.E], [other.variable for other in others], facts, keeps_constant=False)
     return Elimination(inner, total, Joint(others, product(kept), tuple(slacks)))
 
 
-def _exponent(work: Work, exponent: Expr, variables: list[Symbol]) -> Expr:
-    """Collected in the last variable, without its constant, and with squares completed in the coefficients."""
+def _cleared(base: Expr, facts: Facts) -> Expr:
+    """a + b·φ/(1 − φ) over its common denominator."""
+    terms = base.args if base.is_Add else ()
+    return sp.Mul(*carrier(base, facts)) if any(sp.denom(term).is_Add for term in terms) else base
+
+
+def regrouped_in(exponent: Expr, variables: list[Symbol], facts: Facts, keeps_constant: bool = True) -> Expr:
+    """Collected in the last variable, with squares completed in the coefficients."""
     if not variables:
-        return ZERO
-    terms = separate(exponent, variables[0], work.facts)
-    rest = _exponent(work, terms.pop(ONE, ZERO), variables[1:])
-    return rest + sp.Add(*(scaled(regrouped(c, work.facts), function) for function, c in terms.items()))
+        return regrouped(exponent, facts) if keeps_constant else ZERO
+    terms = separate(exponent, variables[0], facts)
+    rest = regrouped_in(terms.pop(ONE, ZERO), variables[1:], facts, keeps_constant)
+    return rest + sp.Add(*(scaled(regrouped(c, facts), function) for function, c in terms.items()))
 
 
 def closed(work: Work, found: Evaluated | None, facts: Facts | None = None) -> Evaluated | None:

@@ -32,10 +32,11 @@ _MOST_LEFT_TO_QUADRATURE = 1
 
 
 @dataclass(frozen=True)
-class _Plan:
+class Plan:
     last: Law
     steps: list[Elimination]
     averages: list[Average]
+    joint: Joint
 
     @property
     def cost(self) -> tuple[int, int, int]:
@@ -44,11 +45,8 @@ class _Plan:
         return sum(step.total is None for step in self.steps), open_means, len(self.averages)
 
 
-def marginal_weight(work: Work, sample: Sample | None) -> tuple[Kernel, Expr, Expr, list[Average]]:
-    """Chooses the parameter to keep. Returns its posterior kernel, its range, and the stages of averaging the loss.
-
-    A prior with point masses is not in that kernel.
-    """
+def planned(work: Work, samples: list[Sample]) -> Plan:
+    """Which parameter to keep, and how to integrate out the others."""
     problem = work.problem
     slacks = [
         bound.slack
@@ -56,19 +54,25 @@ def marginal_weight(work: Work, sample: Sample | None) -> tuple[Kernel, Expr, Ex
         for bound in between(law.lower, law.variable, law.upper)
         if free(bound.rhs) & problem.parameters
     ]
-    slacks += sample.slacks() if sample else []
-    support = [Compare(slack, ">", ZERO) for slack in slacks]
-    work.know(*support)
+    slacks += [slack for sample in samples for slack in sample.slacks()]
+    work.know(*(Compare(slack, ">", ZERO) for slack in slacks))
     for law in problem.laws:
         for condition in (c for c in law.constraints if free(c) & problem.parameters and not _is_met(work, c)):
             message = f"the priors allow values for which the law of {law.variable} is not valid"
             raise Refusal("invalid-parameter", f"{message}: it needs {written(condition)}.", "prior")
-    from_data = sample.joint() if sample else ONE
-    plan = _best_plan(work, from_data, tuple(slacks))
-    work.problem = replace(problem, prior=plan.last)
+    return _best_plan(work, sp.Mul(*(sample.joint() for sample in samples)), tuple(slacks))
+
+
+def marginal_weight(work: Work, samples: list[Sample]) -> tuple[Kernel, Expr, Expr, list[Average]]:
+    """The kept parameter's posterior kernel, its range, and the stages of averaging the loss.
+
+    A prior with point masses is not in that kernel.
+    """
+    plan = planned(work, samples)
+    work.problem, work.eliminations = replace(work.problem, prior=plan.last), plan.steps
     held = [plan.last.density] * plan.last.has_point_masses
-    _show_joint(work, sample, Times(*held, _joint(work, plan.last, from_data, ()).weight), slacks)
-    work.writer.heading("Marginal posterior" if problem.given else "Marginal distribution")
+    _show_joint(work, samples, Times(*held, plan.joint.weight), plan.joint.slacks)
+    work.writer.heading("Marginal posterior" if work.problem.given else "Marginal distribution")
     for step in plan.steps:
         _show(work, step, held)
     last = plan.steps[-1].after
@@ -90,16 +94,17 @@ def _joint(work: Work, last: Law, from_data: Expr, slacks: tuple[Expr, ...]) -> 
     return Joint(work.problem.priors, product(kept), slacks)
 
 
-def _best_plan(work: Work, from_data: Expr, slacks: tuple[Expr, ...]) -> _Plan:
+def _best_plan(work: Work, from_data: Expr, slacks: tuple[Expr, ...]) -> Plan:
     problem, plans = work.problem, []
     is_claimed = any(claim.result == "posterior" for claim in problem.claims)
     is_direct = problem.loss.vanishing is not None or not problem.wants_estimator or is_claimed
+    is_direct |= bool(problem.kinds & {"interval", "hpd", "posterior_risk"}) and problem.estimand == problem.parameter
     where = between(*_estimate_range(work))
     for last in sorted(problem.priors, key=lambda law: law is not problem.prior):
         if (is_direct and last is not problem.prior) or (last.has_point_masses and last.symbols & problem.parameters):
             continue
-        steps = eliminations(work, _joint(work, last, from_data, slacks), last)
-        plans.append(_Plan(last, steps, averages(work, steps, where) if problem.wants_estimator else []))
+        steps = eliminations(work, joint := _joint(work, last, from_data, slacks), last)
+        plans.append(Plan(last, steps, averages(work, steps, where) if problem.wants_estimator else [], joint))
         if not any(plans[-1].cost):
             break
     best = min(
@@ -123,20 +128,18 @@ def _bounds(work: Work, slacks: Iterable[Expr]) -> tuple[Compare, ...]:
     return tuple(dict.fromkeys(as_condition(slack, op, Facts(work.outer_conditions)) for slack in slacks))
 
 
-def _show_joint(work: Work, sample: Sample | None, weight: Expr, slacks: list[Expr]) -> None:
+def _show_joint(work: Work, samples: list[Sample], weight: Expr, slacks: tuple[Expr, ...]) -> None:
     problem, writer = work.problem, work.writer
     variables = [law.variable for law in problem.priors]
-    writer.heading("Joint posterior" if sample else "Joint distribution")
-    if sample:
-        sample.introduce_names()
+    writer.heading("Joint posterior" if samples else "Joint distribution")
+    work.introduce_names()
     where = text("For {}, and as", listing(_bounds(work, slacks))) if slacks else ("As",)
     writer.say("{} a function of {},", where, listing(variables))
     names, formulas = [problem.density_of(law) for law in problem.priors], [law.density for law in problem.priors]
-    if sample:
-        names.append(sample.product(problem.density_of(sample.law)))
-        formulas.append(sample.product(sample.law.density))
+    names += [sample.in_names for sample in samples]
+    formulas += [sample.in_formulas for sample in samples]
     chain = ChainBuilder(JointDensity(*variables))
-    chain.then("propto", Times(*names), "bayes", "Bayes' theorem" if sample else "the product rule")
+    chain.then("propto", Times(*names), "bayes", "Bayes' theorem" if samples else "the product rule")
     chain.then("=", Times(*formulas), "model", "the model")
     writer.show(chain.then("propto", weight, "drop-constants", "drop constant factors"))
 
@@ -150,7 +153,7 @@ def _show(work: Work, step: Elimination, held: list[Expr]) -> None:
         writer.say("To {} out {}, note that{}", verb, law.variable, text(", if {},", listing(needs)) if needs else ())
         writer.show(ChainBuilder(step.integral).then("=", step.total.value, "identity", step.total.name))
     else:
-        tails = None if law.atoms else convergence(inner.kernel, inner.range, work.facts, work.problem.size)
+        tails = None if law.atoms else convergence(inner.kernel, inner.range, work.facts, work.problem.sizes)
         if found := closed(work, None if tails is None else Evaluated(ONE, "", tails)):
             work.require(work.positive(found.needs), "improper-posterior", IMPROPER)
         writer.say("The {} over {} has no closed form here.", "sum" if law.is_discrete else "integral", law.variable)

@@ -165,7 +165,7 @@ def _unnamed(work: Work, kernel: Kernel, lower: Expr, upper: Expr) -> Measure:
     total = (Series if is_discrete else Integral)(kernel.expr, theta, lower, upper)
     found = normaliser(kernel, Range(lower, upper, is_discrete), work.facts)
     needs = (
-        found.needs if found else convergence(kernel, Range(lower, upper, is_discrete), work.facts, work.problem.size)
+        found.needs if found else convergence(kernel, Range(lower, upper, is_discrete), work.facts, work.problem.sizes)
     )
     if needs is None and all(law.is_normalised for law in work.problem.priors):
         needs = ()  # a proper prior has a proper posterior for almost all data

@@ -65,16 +65,18 @@ class Numbers:
 
     def _require_sufficient(self, used: tuple[Expr, ...]) -> None:
         data = self.problem.data
-        if data is None or data.rows:
+        if data is None or data.distinct_rows is not None:
             return
         statistics = [part for expr in used for part in parts(expr) if isinstance(part, OverSample)]
-        if any(self.problem.parameters & free(statistic) for statistic in statistics):
+        if any(
+            self.problem.parameters & free(statistic) and statistic.args[1] not in data.records
+            for statistic in statistics
+        ):
             raise Refusal(
                 "bad-input", "no summaries are sufficient for this model. Give the observations themselves.", "data"
             )
         missing = [needed for statistic in statistics for needed in data.missing(statistic)]
-        if self.problem.size == 1 and self.problem.observation not in self._known:
-            missing.append(self.problem.observation)
+        missing += [x for x, size in self.problem.sizes.items() if size == 1 and x not in self._known]
         if missing:
             names = " and ".join(dict.fromkeys(map(written, missing)))
             raise Refusal("bad-input", f"these summaries are not sufficient: this model also needs {names}.", "data")
@@ -99,12 +101,12 @@ class Numbers:
 
     @cached_property
     def scope(self) -> Scope:
-        data = self.problem.data
-        return Scope(self.setting, {}, data.rows if data else None, self.problem.digits + self.problem.guard_digits)
+        return Scope(self.setting, {}, self.problem.records, self.problem.digits + self.problem.guard_digits)
 
     def refresh(self) -> None:
         """Take in the names that have been defined since."""
         self.scope.setting = self.setting
+        vars(self).pop("replacements", None)
 
     def has_value(self, expr: Expr) -> bool:
         spelt = self.work.spelt_out(expr, with_statistics=True)
@@ -153,13 +155,13 @@ class Numbers:
 
     @cached_property
     def posterior(self) -> Law:
-        return self._with_numbers(self.law)
+        return self.with_numbers(self.law)
 
-    def _with_numbers(self, law: Law) -> Law:
+    def with_numbers(self, law: Law) -> Law:
         if law.family:
             return FAMILIES[law.family].law(law.variable, {name: self.put_in(value) for name, value in law.arguments})
         if law.components:
-            return mixture((self._share(weight), self._with_numbers(part)) for weight, part in law.components)
+            return mixture((self._share(weight), self.with_numbers(part)) for weight, part in law.components)
         return law.substituted(self.replacements)
 
     def _share(self, weight: Expr) -> Expr:

@@ -28,7 +28,7 @@ def article(word: str) -> str:
 def letters_for(work: Work) -> Letters:
     problem = work.posed
     taken = work.taken
-    fixed = [s for s in problem.order if s not in (*problem.parameters, problem.observation, *work.definitions)]
+    fixed = [s for s in problem.order if s not in (*problem.parameters, *problem.sizes, *work.definitions)]
     named = [symbol for symbol in work.definitions if symbol not in work.statistics]
     return Letters(
         parameter=problem.parameter,
@@ -36,9 +36,10 @@ def letters_for(work: Work) -> Letters:
         estimand=problem.estimand,
         observation=problem.observation,
         size=problem.size,
+        more_sizes=tuple(problem.sizes.items())[1:],
         given=problem.given,
         order=(
-            *[problem.observation] * bool(problem.observation),
+            *problem.sizes,
             problem.parameter,
             *(law.variable for law in problem.priors if law is not problem.prior),
             problem.estimate,
@@ -84,26 +85,31 @@ def state_problem(work: Work) -> None:
 
 def state_law(work: Work) -> None:
     problem, writer, likelihood = work.problem, work.writer, work.problem.likelihood
-    if likelihood:
-        x, is_single = likelihood.variable, problem.size == 1
-        name = problem.density_of(likelihood)
-        subject = (
-            text("the observation {} is", x)
-            if is_single
-            else text("the observations {} are independent,", Observations())
-        )
-        described = _described(likelihood)
-        if not described:
-            kind = "mass function" if likelihood.is_discrete else "density"
-            formula = Compare(name, "=", likelihood.density)
-            described = text("{} {} {}{}", "drawn from the" if is_single else "with", kind, formula, _range(likelihood))
-        writer.say("Given {}, {} {}{}.", listing(name.args[1:]), subject, "each " * (not is_single), described)
-        if is_single and (n := next((s for s in likelihood.symbols if s.name == "n"), None)):
-            writer.say("There is one observation, and {} is part of its distribution.", n)
+    for law in problem.likelihoods:
+        _state_likelihood(work, law)
+    if problem.more:
+        writer.say("The samples are independent.")
+    if problem.scheme:
+        writer.say("{}", problem.scheme.description)
     for prior in problem.priors:
         _state_prior(work, prior)
     if len(problem.priors) > 1 and not any(law.symbols & problem.parameters for law in problem.priors):
         writer.say("They are independent{}.", " a priori" * bool(likelihood))
+
+
+def _state_likelihood(work: Work, law: Law) -> None:
+    problem, x = work.problem, law.variable
+    name, is_single = problem.density_of(law), problem.sizes[x] == 1
+    subject = (
+        text("the observation {} is", x) if is_single else text("the observations {} are independent,", Observations(x))
+    )
+    subject = ("the lifetimes are independent,",) if problem.scheme else subject
+    if not (described := _described(law)):
+        kind, formula = "mass function" if law.is_discrete else "density", Compare(name, "=", law.density)
+        described = text("{} {} {}{}", "drawn from the" if is_single else "with", kind, formula, _range(law))
+    work.writer.say("Given {}, {} {}{}.", listing(name.args[1:]), subject, "each " * (not is_single), described)
+    if is_single and (n := next((s for s in law.symbols if s.name == "n"), None)):
+        work.writer.say("There is one observation, and {} is part of its distribution.", n)
 
 
 def _described(law: Law) -> Text:

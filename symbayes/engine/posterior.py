@@ -1,6 +1,7 @@
 """From prior × likelihood to the posterior, by kernel algebra."""
 
 from dataclasses import replace
+from functools import reduce
 
 from sympy import Expr, nan, oo, zoo
 
@@ -19,6 +20,7 @@ from ..notation.nodes import (
     PriorDensity,
     Times,
     between,
+    covariates_in,
     free,
     is_infinite,
 )
@@ -37,14 +39,14 @@ from .work import Work
 def derive_posterior(work: Work) -> tuple[Measure, list[Average]]:
     """The posterior of the parameter; of several, that of the last, and how the loss is averaged over the others."""
     problem = work.problem
-    sample = Sample(work, problem.likelihood) if problem.likelihood else None
+    samples = [Sample(work, law) for law in problem.likelihoods]
     if problem.hierarchy:
-        kernel, lower, upper, averages = marginal_weight(work, sample)
+        kernel, lower, upper, averages = marginal_weight(work, samples)
         kernel, prior = Kernel(work.theta, kernel.terms), work.problem.prior
         _require_room(work, lower, upper)
         updated = updated_components(work, None, kernel, lower, upper) if prior.has_point_masses else None
         return reweighted(work, updated) if updated else normalised(work, kernel, lower, upper), averages
-    return _by_bayes_theorem(work, sample) if sample else known_law(work, problem.prior), []
+    return _by_bayes_theorem(work, samples) if samples else known_law(work, problem.prior), []
 
 
 def _require_room(work: Work, lower: Expr, upper: Expr) -> tuple[Expr, ...]:
@@ -60,34 +62,36 @@ def _require_room(work: Work, lower: Expr, upper: Expr) -> tuple[Expr, ...]:
     return inside
 
 
-def _by_bayes_theorem(work: Work, sample: Sample) -> Measure:
+def _by_bayes_theorem(work: Work, samples: list[Sample]) -> Measure:
     problem, theta, writer = work.problem, work.theta, work.writer
-    prior, likelihood = problem.prior, sample.law
+    prior, sample = problem.prior, samples[0] if len(samples) == 1 else None
     writer.heading("Posterior")
-    _require_valid_parameter(work, likelihood)
+    for likelihood in problem.likelihoods:
+        _require_valid_parameter(work, likelihood)
     _know_the_atoms(work)
-    from_data = sample.kernel()
+    from_data = reduce(Kernel.__mul__, (each.kernel() for each in samples))
+    slacks = [slack for each in samples for slack in each.slacks()]
     allowed = replace(prior, lower=-INFINITY, upper=INFINITY) if prior.atoms else prior
-    lower, upper = range_of(work, allowed, sample.slacks())
+    lower, upper = range_of(work, allowed, slacks)
     if prior.is_discrete and not prior.atoms:
         lower, upper = (
             end if is_infinite(end) or work.facts.is_integer(end) else call(rounded, end)
             for end, rounded in ((lower, "ceiling"), (upper, "floor"))
         )
-    sample.introduce_names()
+    work.introduce_names()
     updated = updated_components(work, sample, from_data, lower, upper) if prior.components else None
     inside = _require_room(work, lower, upper)
-    sample.introduce_names()
+    work.introduce_names()
     bounds = tuple(condition for condition in inside if isinstance(condition, Compare))
-    if prior.atoms and (slacks := sample.slacks()):
+    if prior.atoms and slacks:
         writer.say("The data allow only {}, and there", listing(as_condition(s, ">=", Facts()) for s in slacks))
     elif (lower, upper) != (allowed.lower, allowed.upper):
         writer.say("The prior and the data allow only {}, and there", listing(bounds))
     else:
         writer.say("As a function of {},", bounds[0] if len(bounds) == 1 and not prior.atoms else theta)
-    names, formulas = sample.product(problem.density_of(likelihood)), sample.product(likelihood.density)
+    names, formulas = [each.in_names for each in samples], [each.in_formulas for each in samples]
     if updated:
-        chain = ChainBuilder(names, inside).then("=", formulas, "model", "the model")
+        chain = ChainBuilder(_times(*names), inside).then("=", _times(*formulas), "model", "the model")
         if len(updated) > 1 or not updated[0].law.atoms:
             chain.then("propto", from_data.expr, "drop-constants", "drop factors free of {}", theta)
         writer.show(chain)
@@ -95,8 +99,8 @@ def _by_bayes_theorem(work: Work, sample: Sample) -> Measure:
     from_prior = Kernel.of(prior.density, theta, work.facts)
     kernel = Kernel(theta, from_prior.terms) * from_data
     chain = ChainBuilder(Density(theta), inside)
-    chain.then("propto", Times(PriorDensity(theta), names), "bayes", "Bayes' theorem")
-    chain.then("=", Times(prior.density, formulas), "model", "the model")
+    chain.then("propto", Times(PriorDensity(theta), *names), "bayes", "Bayes' theorem")
+    chain.then("=", Times(prior.density, *formulas), "model", "the model")
     factors = [part.expr for part in (from_prior, from_data) if part.terms]
     kernels = Times(*factors) if len(factors) > 1 else kernel.expr
     chain.then("propto", kernels, "drop-constants", "drop factors free of {}", theta)
@@ -104,6 +108,10 @@ def _by_bayes_theorem(work: Work, sample: Sample) -> Measure:
         chain.then("=", kernel.expr, "collect", "collect powers")
     writer.show(chain)
     return normalised(work, kernel, lower, upper)
+
+
+def _times(*factors: Expr) -> Expr:
+    return Times(*factors) if len(factors) > 1 else factors[0]
 
 
 def _know_the_atoms(work: Work) -> None:
@@ -123,6 +131,9 @@ def _require_valid_parameter(work: Work, likelihood: Law) -> None:
     for condition in likelihood.constraints:
         if theta not in free(condition) or work.facts.decide(condition):
             continue
+        if covariates_in(condition):
+            message = f"cannot show that {written(condition)} for every {theta} that the prior allows."
+            raise Refusal("invalid-parameter", f"{message} Narrow the prior, or add to `assume`.", "prior")
         message = f"the prior allows values of {theta} for which {likelihood.family or 'the likelihood'} is not valid"
         if prior.atoms and prior.is_discrete:
             for atom in prior.atoms:

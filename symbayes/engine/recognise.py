@@ -1,6 +1,7 @@
 """Which named family a kernel belongs to, found by matching it with each family's own kernel."""
 
 from functools import cache
+from itertools import permutations
 
 import sympy as sp
 from sympy import Dummy, Expr, Symbol
@@ -12,7 +13,7 @@ from ..algebra.terms import coefficients, expand
 from ..algebra.tidy import regrouped, together
 from ..model.laws import FAMILIES, Family, Law
 from ..notation.functions import substitute
-from ..notation.nodes import ZERO, free, is_infinite
+from ..notation.nodes import ZERO, free, is_call, is_infinite
 
 _VARIABLE = Dummy("theta")
 
@@ -38,13 +39,24 @@ def recognise(
     return None
 
 
-def _same_quadratic(statistic: Expr, base: Expr, variable: Symbol, facts: Facts) -> list[Expr] | None:
-    """Equations for a family's own quadratic to be a multiple of this base: the same centre, and the same width."""
-    own = coefficients(statistic.args[0], variable, facts, 2) if isinstance(statistic, sp.log) else None
-    actual = coefficients(base, variable, facts, 2)
-    if not (own and actual and own[2] and facts.is_positive(actual[2])):
+def _same_statistic(own: Expr, actual: Expr, variable: Symbol, facts: Facts) -> list[Expr] | None:
+    """Equations for a family's log u(θ) to be this one: Γ of the same line, or a multiple of the same polynomial."""
+    if not (isinstance(own, sp.log) and isinstance(actual, sp.log)):
         return None
-    (m, w), (centre, width) = ((-b / (2 * a), regrouped(c - b**2 / (4 * a), facts) / a) for c, b, a in (own, actual))
+    bases = own.args[0], actual.args[0]
+    if all(is_call(base, "gamma") for base in bases):
+        gap = expand(bases[0].operands[0] - bases[1].operands[0])
+        return None if variable in free(gap) else [gap]
+    first, second = (coefficients(base, variable, facts, 2) for base in bases)
+    if not (first and second) or bool(first[2]) != bool(second[2]):
+        return None
+    if not first[2]:
+        return (
+            [together(first[0] / first[1]) - together(second[0] / second[1])] if facts.is_positive(second[1]) else None
+        )
+    if not facts.is_positive(second[2]):
+        return None
+    (m, w), (centre, width) = ((-b / (2 * a), regrouped(c - b**2 / (4 * a), facts) / a) for c, b, a in (first, second))
     return [together(m) - together(centre), together(w) - width]
 
 
@@ -56,14 +68,20 @@ def _match(family: Family, kernel: Kernel, lower: Expr, upper: Expr, facts: Fact
             return None
         equations += [own - actual] if free(own) else []
     terms = {substitute(t, {_VARIABLE: kernel.variable}): c for t, c in _pattern_kernel(family).terms.items()}
+    unknowns = {value for _, value in law.arguments}
+    open_, spare = [t for t in terms if free(t) & unknowns], [t for t in kernel.terms if t not in terms]
+    equations += [c - kernel.terms.get(statistic, ZERO) for statistic, c in terms.items() if statistic not in open_]
+    for chosen in permutations(spare) if len(spare) == len(open_) else ():
+        pairs = list(zip(open_, chosen, strict=True))
+        same = [_same_statistic(own, actual, kernel.variable, facts) for own, actual in pairs]
+        more = [*(e for each in same for e in each or ()), *(terms[own] - kernel.terms[t] for own, t in pairs)]
+        if all(same) and (arguments := _solved(law, equations + more, facts)):
+            return arguments
+    return None
+
+
+def _solved(law: Law, equations: list[Expr], facts: Facts) -> dict[str, Expr] | None:
     unknowns: set[Symbol] = {value for _, value in law.arguments}
-    if len(terms) == len(kernel.powers) == 1 and (
-        same := _same_quadratic(next(iter(terms)), next(iter(kernel.powers)), kernel.variable, facts)
-    ):
-        equations, terms = equations + same, {sp.log(*kernel.powers): next(iter(terms.values()))}
-    if set(kernel.terms) - set(terms) or any(free(statistic) & unknowns for statistic in terms):
-        return None
-    equations += [c - kernel.terms.get(statistic, ZERO) for statistic, c in terms.items()]
     outside, facts, found = facts, facts.given(*law.constraints), {}
     while equations:
         equation = min(equations, key=lambda e: len(free(e) & unknowns))

@@ -36,6 +36,7 @@ from ..numeric.context import decimal
 from ..proof.record import Candidate, CandidateTable, Conclusion, Estimate, Step, Text, steps_in
 from ..proof.statements import Distributed, Minimises, Relation
 from ..proof.writer import Writer, listing, text
+from .credibility import show_credibility
 from .numbers import Numbers
 from .search import search
 from .task import Task
@@ -63,7 +64,7 @@ def with_numbers(numbers: Numbers) -> Text:
         if (value := numbers.replacements.get(symbol)) is not None:
             given.append(Step(valued(symbol, value, numbers), "data", at_data=True))
     opening = text("With {}", listing(given)) if given else text("With these data")
-    law = _readable(numbers.posterior, numbers)
+    law = readable_law(numbers.posterior, numbers)
     if problem.given and (law.arguments, law.components) != (numbers.law.arguments, numbers.law.components):
         subject = text("the posterior{} is ", text(" of {}", law.variable) if problem.hierarchy else ())
         return text(
@@ -75,9 +76,9 @@ def with_numbers(numbers: Numbers) -> Text:
     return opening
 
 
-def _readable(law: Law, numbers: Numbers) -> Law:
+def readable_law(law: Law, numbers: Numbers) -> Law:
     if law.components:
-        return mixture((weight, _readable(part, numbers)) for weight, part in law.components)
+        return mixture((weight, readable_law(part, numbers)) for weight, part in law.components)
     long = {value: evaluated(numbers, value) for _, value in law.arguments if not (free(value) or _is_readable(value))}
     return FAMILIES[law.family].law(law.variable, {k: long.get(v, v) for k, v in law.arguments}) if law.family else law
 
@@ -99,6 +100,9 @@ def conclude(task: Task, outcome: Outcome, numbers: Numbers, writer: Writer) -> 
         _state_necessary(task, outcome, writer)
     if general:
         _state(task, general, conditions_of(numbers), writer)
+        if len(general) == 1:
+            show_credibility(work, general[0], writer)
+            numbers.refresh()
         if len(general) > 1 and _leave_a_gap(task, outcome.cases):
             writer.say("Any remaining case is not settled here in symbols.")
     possible = [case for case in outcome.cases if all(numbers.holds(c) is not False for c in case.conditions)]

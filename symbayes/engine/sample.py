@@ -15,20 +15,21 @@ from ..notation.nodes import (
     ZERO,
     Cases,
     Compare,
+    Covariate,
     IsInteger,
     OverSample,
     SampleMax,
     SampleMin,
     SampleProduct,
     SampleSum,
+    contains,
+    covariates_in,
     free,
     is_call,
     is_infinite,
     parts,
     switch_of,
 )
-from ..proof.record import Step
-from ..proof.writer import listing
 from ..refusal import Refusal
 from .work import Work
 
@@ -37,19 +38,37 @@ _NAMES = {SampleSum: ("S", "T", "U", "V"), SampleMax: ("M", "W"), SampleMin: ("m
 
 class Sample:
     def __init__(self, work: Work, law: Law) -> None:
-        self.work, self.law, self.x, self.size = work, law, law.variable, work.problem.size
-        self.definitions: list[Step] = []
+        self.work, self.law, self.x, self.size = work, law, law.variable, work.problem.sizes[law.variable]
 
-    def introduce_names(self) -> None:
-        if self.definitions:
-            self.work.writer.say("Write {}.", listing(self.definitions))
-            self.definitions.clear()
+    @property
+    def in_names(self) -> Expr:
+        """The likelihood, as a product of p(x | θ)."""
+        return self._product(self.work.problem.density_of(self.law), True)
 
-    def product(self, factor: Expr) -> Expr:
-        return factor if self.size == 1 else SampleProduct(factor, self.x)
+    @property
+    def in_formulas(self) -> Expr:
+        return self._product(self.law.density, False)
+
+    def _product(self, density: Expr, is_named: bool) -> Expr:
+        return density if self.size == 1 else self.work.problem.over_sample(self.law, density, is_named, self._largest)
+
+    @property
+    def _largest(self) -> Expr | None:
+        scheme = self.work.problem.scheme
+        return self._statistic(SampleMax(self.x, self.x)) if scheme and scheme.last is not ZERO else None
+
+    def _tail(self) -> Expr:
+        """The factor for the units that outlast the last observation."""
+        scheme, largest = self.work.problem.scheme, self._largest
+        if scheme is None or largest is None:
+            return ONE
+        factors = powers(ungroup(self.law.at(scheme.survival, largest)), self.work.facts)
+        return product({base: exponent * scheme.last for base, exponent in factors.items()})
 
     def _factors(self) -> list[tuple[Expr, Expr]]:
-        """The density as Π formulaᵉ. Each exponent e is 1, or says whether the observation is at a point mass."""
+        """The density as Π formulaᵉ. An exponent may say whether the observation is censored, or at a point mass."""
+        if scheme := self.work.problem.scheme:
+            return [(self.law.density, scheme.failed), (scheme.survival, scheme.surviving)]
         points = [(weight, part.lower) for weight, part in self.law.components if part.atoms]
         if any(free(value) & self.work.problem.parameters for _, value in points):
             if not (self.law.is_discrete and all(law.is_discrete for law in self.work.problem.priors)):
@@ -72,11 +91,25 @@ class Sample:
         theta, pairs = self.work.theta, []
         for formula, exponent in self._factors():
             for statistic, c in Kernel.of(formula, theta, self.work.facts).terms.items():
-                pairs.append(self._over_sample(statistic, self._times(exponent, c)))
-        return Kernel(theta, add_terms(pairs))
+                pairs.append((statistic, self._times(exponent, c)))
+        terms = add_terms(self._over_sample(statistic, c) for statistic, c in add_terms(pairs).items())
+        return Kernel(theta, terms) * Kernel(theta, Kernel.of(self._tail(), theta, self.work.facts).terms)
+
+    def _merged(self, term: Expr) -> Expr:
+        """d·u + (1 − d)·u as u, and u + R·u as (1 + R)·u."""
+        if not self.work.problem.scheme:
+            return term
+        groups = separate(expand(term), self.x, self.work.facts).items()
+        weights: dict[Expr, list[Expr]] = {}
+        for function, c in groups:
+            marks = [factor for factor in sp.Mul.make_args(function) if isinstance(factor, Covariate)]
+            weights.setdefault(function / sp.Mul(*marks), []).append(c * sp.Mul(*marks))
+        return sp.Add(*(sp.Mul(*sp.factor_terms(sp.Add(*cs)).as_ordered_factors(), f) for f, cs in weights.items()))
 
     def _times(self, exponent: Expr, coefficient: Expr) -> Expr:
         """With 1{x = v}·f(x) as 1{x = v}·f(v)."""
+        if not contains(exponent, Cases):
+            return exponent * coefficient
         terms = (term.as_coeff_Mul() for term in sp.Add.make_args(exponent))
         at = ((c, hit, {} if hit is ONE else {self.x: hit.args[0].rhs}) for c, hit in terms)
         return sp.Add(*(c * hit * substitute(coefficient, place) for c, hit, place in at))
@@ -85,8 +118,10 @@ class Sample:
         if self.size == 1:
             return statistic, coefficient
         if self.x not in free(statistic):
-            return statistic, self._summed(coefficient)
-        fixed, varying = coefficient.as_independent(self.x, as_Add=False)  # x cannot be separated from the parameter
+            return statistic, self.summed(coefficient)
+        fixed, varying = self._merged(coefficient).as_independent(
+            self.x, as_Add=False
+        )  # x cannot be separated from the parameter
         return SampleSum(varying * statistic, self.x), fixed
 
     def joint(self) -> Expr:
@@ -97,13 +132,13 @@ class Sample:
                 if not free(base) & parameters:
                     exponent = exponent.as_independent(*parameters, as_Add=True)[1]
                 exponent = self._times(share, exponent)
-                if self.size == 1 or self.x not in free(base):
-                    factors.append((base, exponent if self.size == 1 else self._summed(exponent)))
-                else:
-                    factors.append((sp.E, self._summed(exponent * sp.log(base))))
-        return product(add_terms(factors))
+                is_plain = self.size == 1 or self.x not in free(base)
+                factors.append((base, exponent) if is_plain else (sp.E, exponent * sp.log(base)))
+        each = add_terms(factors)
+        return product(each if self.size == 1 else {b: self.summed(e) for b, e in each.items()}) * self._tail()
 
-    def _summed(self, term: Expr) -> Expr:
+    def summed(self, term: Expr) -> Expr:
+        term = self._merged(term)
         total = sp.Add(*(c * self.sum_of(function) for c, function in self._linear_pieces(term, ONE)))
         self._note_sign(total, term)
         return total
@@ -130,9 +165,9 @@ class Sample:
         """In named statistics, by linearity."""
         if isinstance(statistic, SampleSum):
             term = statistic.args[0]
-            return self._summed(expand(term) if free(term) & set(self.work.statistics) else term)
+            return self.summed(expand(term) if free(term) & set(self.work.statistics) else term)
         if isinstance(statistic, SampleProduct):
-            return sp.exp(self._summed(expand_log(statistic.args[0], self.work.facts)))
+            return sp.exp(self.summed(expand_log(statistic.args[0], self.work.facts)))
         return self._statistic(statistic)
 
     def _linear_pieces(self, term: Expr, scale: Expr) -> Iterator[tuple[Expr, Expr]]:
@@ -151,7 +186,7 @@ class Sample:
         may_vanish = self.law.is_discrete or any(
             switch_of(p) is not None and not is_call(p, "abs") for p in parts(term)
         )
-        may_vanish |= bool(self.law.atoms or free(term) & set(self.work.statistics))
+        may_vanish |= bool(self.law.atoms or covariates_in(term) or free(term) & set(self.work.statistics))
         if self.x in free(term) and not signs >= ANY - {0}:
             side, op = (1 if 1 in signs else -1), ">=" if 0 in signs and may_vanish else ">"
             total = carrier(total, self.work.facts)[1] if free(total) & self.work.problem.parameters else total
@@ -167,12 +202,13 @@ class Sample:
         is_count = isinstance(value, SampleSum) and isinstance(hit := value.args[0], Cases) and hit.args[1:] == (1, 0)
         if is_count and (place := hit.args[0].rhs).is_Integer and place >= 0:
             names = (f"N_{place}", f"S_{place}")
+        if work.problem.more:
+            names = tuple(name if "_" in name else f"{name}_{self.x.name}" for name in names or _NAMES[type(value)])
         symbol, step = work.define(names or _NAMES[type(value)], value)
         work.statistics[symbol] = value
-        self.definitions.append(step)
-        extremes = {
-            type(known): name for name, known in work.statistics.items() if isinstance(known, SampleMax | SampleMin)
-        }
+        work.unintroduced.append(step)
+        own = {name: known for name, known in work.statistics.items() if self.x in known.args}
+        extremes = {type(known): name for name, known in own.items() if isinstance(known, SampleMax | SampleMin)}
         if len(extremes) == 2:
             work.know(Compare(extremes[SampleMax], ">=", extremes[SampleMin]))
         if total := next((s for s, known in work.statistics.items() if known == SampleSum(self.x, self.x)), None):
@@ -184,6 +220,8 @@ class Sample:
         count, term = self.size if isinstance(value, SampleSum) else ONE, value.args[0]
         if is_count:
             work.know(IsInteger(symbol), Compare(symbol, "<=", count))
+        if isinstance(term, Covariate) and work.facts.is_integer(term):
+            work.know(IsInteger(symbol))
         if term != self.x:
             self._note_sign(symbol, term)
             return symbol

@@ -48,7 +48,7 @@ def search(numbers: Numbers, lower: Expr, upper: Expr) -> Found:
 
 def _candidate(numbers: Numbers, landscape: Landscape, place: Place, is_best: bool) -> Candidate:
     """One row of the table, with the steps that assert what it shows."""
-    height, at = landscape.height(place.inside) * (-1 if landscape.of_density else 1), _number(numbers, place.inside)
+    height, at = landscape.height(place.inside) * (-1 if landscape.of_density else 1), as_number(numbers, place.inside)
     kind, steps = _KINDS[place.kind], []
     if landscape.of_density and place.at in (numbers.scope.posterior.lower, numbers.scope.posterior.upper):
         kind = "end of the support" if place.until is None else kind
@@ -72,7 +72,7 @@ def own_candidates(proof: Proof) -> tuple[Candidate, ...]:
         return ()
     items = value.args if isinstance(value, Ties) else (value,)
     inside = sp.Add(*items[0].args[:2]) / 2 if isinstance(items[0], Interval) else items[0]
-    scope = Scope(proof.setting, {}, problem.data.rows if problem.data else None, problem.digits + problem.guard_digits)
+    scope = Scope(proof.setting, {}, problem.records, problem.digits + problem.guard_digits)
     with scope.working():
         try:
             height = scope.value(Risk(inside, 0) if problem.loss.vanishing is None else Density(inside))
@@ -101,11 +101,13 @@ def _joined(numbers: Numbers, landscape: Landscape, best: list[Place]) -> list[E
 
 def _as_expr(numbers: Numbers, start: Real, end: Real | None, brackets: str) -> Expr:
     return (
-        _number(numbers, start) if end is None else Interval(_number(numbers, start), _number(numbers, end), brackets)
+        as_number(numbers, start)
+        if end is None
+        else Interval(as_number(numbers, start), as_number(numbers, end), brackets)
     )
 
 
-def _number(numbers: Numbers, value: Real) -> Expr:
+def as_number(numbers: Numbers, value: Real) -> Expr:
     """A short decimal where the value is one to every digit computed, such as an atom or an end; else a Float."""
     mp = numbers.scope.mp
     if mp.isinf(value):

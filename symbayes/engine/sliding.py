@@ -97,7 +97,7 @@ class SlidingWindow:
                 "Now suppose that the density" if is_assumed else "The density",
             )
             return [Shape("unimodal", (UNIMODAL,) * is_assumed, self.task.mode)]
-        found = shapes(self.kernel, law.lower, law.upper, work.facts, work.problem.size)
+        found = shapes(self.kernel, law.lower, law.upper, work.facts, work.problem.sizes)
         if found:
             self.writer.heading("The limit" if work.problem.loss.vanishing is not None else "Solution")
         if found and self.kernel.terms and not is_piecewise(self.kernel.logarithm, theta):
@@ -146,7 +146,7 @@ class SlidingWindow:
     def _highest_piece(self) -> list[Case]:
         """In the limit, for a density in pieces that each have a simple shape: compare their highest points."""
         work, theta, writer = self.work, self.work.theta, self.writer
-        tops = summits(self.kernel, self.law.lower, self.law.upper, work.facts, work.problem.size)
+        tops = summits(self.kernel, self.law.lower, self.law.upper, work.facts, work.problem.sizes)
         for place, height in tops:
             gaps = [as_condition(expand(height - other), ">", work.facts) for at, other in tops if at != place]
             if all(map(work.facts.decide, gaps)):

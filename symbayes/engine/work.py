@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from sympy import Expr, Symbol, sqrt
 
@@ -14,10 +15,13 @@ from ..model.problem import Problem, fresh_symbol
 from ..notation.language import written
 from ..notation.nodes import Compare, OverSample, SampleSum, between, contains, free
 from ..numeric.setting import Conditional, SumOfDraws
-from ..proof.record import Prose, Step, spelt_out
+from ..proof.record import Prose, Step, Text, spelt_out
 from ..proof.statements import Given
-from ..proof.writer import Writer
+from ..proof.writer import Writer, listing
 from ..refusal import Reason, Refusal
+
+if TYPE_CHECKING:
+    from .joint import Elimination
 
 _LARGEST_REASONED_WITH = 22
 
@@ -55,9 +59,14 @@ class Work:
         self.letters: list[Symbol] = []  # that stand for any number
         self.curves: dict[str, tuple[Expr, Mapping[Symbol, Expr]]] = {}
         self.sure_of_the_statistics: list[Expr] = []  # true of them with probability 1
+        self.unintroduced: list[Step] = []  # the definitions of statistics that the text has yet to give
+        self.eliminations: list[Elimination] = []  # how the other parameters were integrated out
+        self.title: Text = ()
         self.estimate = problem.estimate
         self.writer = Writer()
-        self.facts = Facts((*problem.conditions, *(c for law in problem.laws for c in law.support)))
+        self.facts = Facts(
+            (*problem.conditions, *problem.row_conditions, *(c for law in problem.laws for c in law.support))
+        )
         self.definitions: dict[Symbol, Expr] = {}
         self.statistics: dict[Symbol, Expr] = {}
         self.requirements: list[Requirement] = []
@@ -82,7 +91,7 @@ class Work:
 
     @property
     def taken(self) -> tuple[Symbol, ...]:
-        named = (name if name.is_Symbol else Symbol(name.args[0].name) for name in self.functions)
+        named = (Symbol((name if name.is_Symbol else name.args[0]).name) for name in self.functions)
         return *self.problem.order, self.estimate, *self.definitions, *self.letters, *named
 
     @property
@@ -91,6 +100,11 @@ class Work:
         problem = self.problem
         ranges = ((law.variable, *problem.outer_ends(law)) for law in problem.priors)
         return *problem.conditions, *(c for variable, lower, upper in ranges for c in between(lower, variable, upper))
+
+    def introduce_names(self) -> None:
+        if self.unintroduced:
+            self.writer.say("Write {}.", listing(self.unintroduced))
+            self.unintroduced.clear()
 
     def know(self, *conditions: Expr) -> None:
         self.facts = self.facts.given(*conditions)

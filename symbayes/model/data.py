@@ -1,35 +1,40 @@
 """Observed data: the observations themselves, or summaries of them."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from fractions import Fraction
 
 import sympy as sp
-from sympy import Expr
+from sympy import Expr, Symbol
 
-from ..notation.functions import substitute
 from ..notation.nodes import OverSample, SampleMax, SampleMin, SampleSum, free, parts
+from ..numeric.records import Row, Samples
 
-Rows = Mapping[Fraction, int]  # each distinct observation, and how often it occurs
 _MOST_ADDED_EXACTLY = 60
 
 
 @dataclass(frozen=True)
 class Data:
-    size: Expr
-    rows: Rows | None = None
+    sizes: Mapping[Symbol, Expr]  # of each sample, by the name of its observations
+    records: Samples = field(default_factory=dict)
     summaries: Mapping[Expr, Expr] = field(default_factory=dict)
-    places: Mapping[Fraction, str] = field(default_factory=dict)  # where each observation first stands, for messages
+    places: Mapping[tuple[Symbol, Row], str] = field(default_factory=dict)  # where a row first stands, for messages
+
+    @property
+    def distinct_rows(self) -> int | None:
+        """None unless every sample is given in full."""
+        return sum(len(r.counts) for r in self.records.values()) if len(self.records) == len(self.sizes) else None
 
     def exact(self, statistic: OverSample) -> Expr | None:
         """The statistic as an exact expression, if the data give one. Constants in it stay symbolic."""
         if statistic in self.summaries:
             return self.summaries[statistic]
         term, observation = statistic.args
-        if self.rows and self.size == 1:
-            return substitute(term, {observation: sp.Rational(next(iter(self.rows)))})
-        if isinstance(statistic, SampleMax | SampleMin) and self.rows and term == observation:
-            return sp.Rational((max if isinstance(statistic, SampleMax) else min)(self.rows))
+        records = self.records.get(observation)
+        if records and self.sizes[observation] == 1:
+            return records.put_in(term, next(iter(records.counts)))
+        if isinstance(statistic, SampleMax | SampleMin) and records and term == observation:
+            return sp.Rational((max if isinstance(statistic, SampleMax) else min)(row[0] for row in records.counts))
         if not isinstance(statistic, SampleSum):
             return None
         total = sp.S.Zero
@@ -41,7 +46,7 @@ class Data:
 
     def missing(self, statistic: OverSample) -> list[Expr]:
         """The summaries that would have to be added to give this statistic."""
-        if self.rows or self.exact(statistic) is not None:
+        if statistic.args[1] in self.records or self.exact(statistic) is not None:
             return []
         if not isinstance(statistic, SampleSum):
             return [statistic]
@@ -57,16 +62,18 @@ class Data:
     def _sum(self, statistic: SampleSum) -> Expr | None:
         term, observation = statistic.args
         if observation not in free(term):
-            return term * self.size
-        base, exponent = term.as_base_exp()
-        if self.rows and base == observation and exponent.is_Integer and 0 < exponent <= 8:
-            return sp.Rational(sum(count * row ** int(exponent) for row, count in self.rows.items()))
-        if self.rows and len(self.rows) <= _MOST_ADDED_EXACTLY and _is_rational(term, observation):
-            total = sp.Add(
-                *(count * substitute(term, {observation: sp.Rational(row)}) for row, count in self.rows.items())
-            )
+            return term * self.sizes[observation]
+        if (records := self.records.get(observation)) is None:
+            return self.summaries.get(statistic)
+        factors = [factor.as_base_exp() for factor in sp.Mul.make_args(term)]
+        if all(base in records.columns and e.is_Integer and 0 < e <= 8 for base, e in factors):
+            exponents = [(records.columns.index(base), int(e)) for base, e in factors]
+            rows = records.counts.items()
+            return sp.Rational(sum(count * math.prod(row[k] ** e for k, e in exponents) for row, count in rows))
+        if len(records.counts) <= _MOST_ADDED_EXACTLY and _is_rational(term, observation):
+            total = sp.Add(*(count * records.put_in(term, row) for row, count in records.counts.items()))
             return total if total.is_Rational and total.q < 10**12 else None
-        return self.summaries.get(statistic)
+        return None
 
 
 def _is_rational(term: Expr, observation: Expr) -> bool:

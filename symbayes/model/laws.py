@@ -12,7 +12,20 @@ import sympy as sp
 from sympy import Expr, Symbol, exp, log, pi, sqrt
 
 from ..notation.functions import accumulated, call, gamma, power, substitute, within
-from ..notation.nodes import INFINITY, ONE, ZERO, Compare, IsInteger, OneOf, Times, between, free, is_infinite
+from ..notation.nodes import (
+    INFINITY,
+    ONE,
+    ZERO,
+    Compare,
+    Covariate,
+    IsInteger,
+    OneOf,
+    Times,
+    between,
+    covariates_in,
+    free,
+    is_infinite,
+)
 from ..numeric.setting import Conditional
 
 Range = Callable[[Expr], tuple[Expr, ...]]
@@ -26,7 +39,7 @@ def positive(value: Expr) -> tuple[Expr, ...]:
     """In a product such as σ²/n or tθ, each letter is meant to be positive."""
     coefficient, rest = value.as_coeff_Mul()
     letters = [factor.as_base_exp()[0] for factor in sp.Mul.make_args(rest)]
-    is_plain = coefficient > 0 and all(letter.is_Symbol for letter in letters)
+    is_plain = coefficient > 0 and all(letter.is_Symbol or isinstance(letter, Covariate) for letter in letters)
     return tuple(Compare(each, ">", ZERO) for each in (letters if is_plain else [value]))
 
 
@@ -146,6 +159,10 @@ class Law:
             whole=self.whole and self.whole.substituted(replacements),
         )
 
+    def at(self, expr: Expr, value: Expr) -> Expr:
+        """With another value for the variable. What varies with the observation stays that of the observation."""
+        return substitute(expr, {**{c: c for c in covariates_in(expr)}, self.variable: value})
+
     def accumulated(self, function: Expr) -> Expr:
         """The integral or sum of a function over the support."""
         return accumulated(function, self.variable, self.lower, self.upper, self.is_discrete, self.atoms)
@@ -206,7 +223,7 @@ def _reciprocal(value: Expr) -> Expr:
 
 _SPREAD = Parameter("sd", positive, {"var": _root, "precision": lambda value: 1 / _root(value)}, must_be_named=True)
 _SHAPE, _SCALE, _LOCATION = Parameter("shape"), Parameter("scale"), Parameter("location", _real)
-_P = Parameter("p", _probability)
+_P, _TRIALS = Parameter("p", _probability), Parameter("trials", lambda m: (IsInteger(m), *positive(m)))
 
 FAMILIES = {
     family.name: family
@@ -266,6 +283,7 @@ FAMILIES = {
             lambda x, a, m: a * power(m, a) * x ** (-a - 1),
             lambda a, m: (m, INFINITY),
         ),
+        Family("Lomax", (_SHAPE, _SCALE), lambda x, a, s: a * power(s, a) * power(s + x, -a - 1), _half_line),
         Family(
             "Poisson",
             (Parameter("rate"),),
@@ -277,11 +295,18 @@ FAMILIES = {
         Family("Bernoulli", (_P,), lambda x, p: p**x * (1 - p) ** (1 - x), _unit, is_discrete=True),
         Family(
             "Binomial",
-            (Parameter("trials", lambda m: (IsInteger(m), *positive(m))), _P),
+            (_TRIALS, _P),
             lambda x, m, p: call("binomial", m, x) * p**x * (1 - p) ** (m - x),
             lambda m, p: (ZERO, m),
             is_discrete=True,
             from_moments=lambda m, v: {"trials": m**2 / (m - v), "p": 1 - v / m},
+        ),
+        Family(
+            "BetaBinomial",
+            (_TRIALS, Parameter("a"), Parameter("b")),
+            lambda x, m, a, b: call("binomial", m, x) * call("beta", x + a, m - x + b) / call("beta", a, b),
+            lambda m, a, b: (ZERO, m),
+            is_discrete=True,
         ),
         Family(
             "Geometric",

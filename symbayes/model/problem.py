@@ -9,25 +9,38 @@ from ..notation.functions import substitute
 from ..notation.nodes import (
     INFINITY,
     ONE,
+    ZERO,
     Compare,
     IsInteger,
     OverSample,
     PriorDensity,
+    SampleMax,
+    SampleProduct,
     SampleSum,
     SamplingDensity,
+    Survival,
     Weight,
+    between,
     contains,
+    covariates_in,
     free,
     parts,
 )
+from ..numeric.records import Samples
 from ..refusal import Refusal
 from .claims import Claim
 from .data import Data
 from .laws import Law
 from .losses import Loss
+from .schemes import Scheme
 
 FIGURES = ("posterior", "window", "loss", "path", "risk", "consistency")
+OF_THE_POSTERIOR = ("predictive", "interval", "hpd")
 OF_THE_SAMPLE = ("bias", "risk", "bayes_risk", "minimax", "limit", "asymptotic_variance")
+
+
+def kind_of(result: str) -> str:
+    return result.partition("(")[0].strip()
 
 
 def figure_named(name: str, key: str | None = None) -> str:
@@ -51,6 +64,7 @@ class Problem:
     names: Mapping[Symbol, Expr] = field(default_factory=dict)  # `let`
     find: tuple[str, ...] = ("posterior", "estimator")  # as the user wrote them
     arguments: Mapping[str, Expr] = field(default_factory=dict)  # of those results that take one
+    predicted: Mapping[str, Law] = field(default_factory=dict)  # the laws that `predictive` names
     rule: str = "expected"
     scored: Expr | None = None  # another estimator to study; `Mode()` is the MLE
     risk_loss: Loss | None = None
@@ -66,6 +80,8 @@ class Problem:
     others: frozenset[Symbol] = frozenset()  # the constants of such a proof
     figures: tuple[str, ...] = ()
     claims: tuple[Claim, ...] = ()
+    more: tuple[tuple[Law, Expr], ...] = ()  # the likelihood and the size of each further sample
+    scheme: Scheme | None = None
     hierarchy: tuple[Law, ...] = ()  # the priors, if there are several: each after those that it depends on
 
     @property
@@ -74,8 +90,13 @@ class Problem:
 
     @property
     def wants_estimator(self) -> bool:
-        unneeded = {"posterior", *(OF_THE_SAMPLE if self.scored is not None else ())}
-        return bool(set(self.find) - unneeded)
+        unneeded = {"posterior", *OF_THE_POSTERIOR, *(OF_THE_SAMPLE if self.scored is not None else ())}
+        return bool(self.kinds - unneeded)
+
+    @property
+    def kinds(self) -> set[str]:
+        """The results that are wanted, without their arguments."""
+        return set(map(kind_of, self.find))
 
     @property
     def priors(self) -> tuple[Law, ...]:
@@ -87,17 +108,66 @@ class Problem:
 
     @property
     def laws(self) -> tuple[Law, ...]:
-        return (*self.priors, self.likelihood) if self.likelihood else self.priors
+        return *self.priors, *self.likelihoods
+
+    @property
+    def likelihoods(self) -> tuple[Law, ...]:
+        return (self.likelihood, *(law for law, _ in self.more)) if self.likelihood else ()
+
+    @property
+    def sizes(self) -> dict[Symbol, Expr]:
+        """Of each sample, by the name of its observations."""
+        sizes = (self.size, *(size for _, size in self.more))
+        return {law.variable: size for law, size in zip(self.likelihoods, sizes, strict=False)}
+
+    @property
+    def covariates(self) -> tuple[Expr, ...]:
+        scheme = [self.scheme.formulas] if self.scheme else []
+        return covariates_in(Tuple(*(Tuple(law.density, law.lower, law.upper) for law in self.likelihoods), *scheme))
+
+    @property
+    def _constraints(self) -> tuple[Expr, ...]:
+        levels = (value for name, value in self.arguments.items() if kind_of(name) in OF_THE_POSTERIOR)
+        return (
+            *(c for law in (*self.laws, *self.predicted.values()) for c in law.constraints),
+            *(self.scheme.constraints if self.scheme else ()),
+            *(c for level in levels for c in between(ZERO, level, ONE)),
+        )
+
+    @property
+    def row_conditions(self) -> tuple[Expr, ...]:
+        """What the values that vary by observation must meet."""
+        stated = (*self._constraints, *self.assumptions)
+        return tuple(c for c in stated if _is_about_a_row(c, self.sizes) and not free(c) & self.parameters)
+
+    def survival_of(self, point: Expr) -> Expr:
+        """F̄(point | θ), as a name."""
+        return Survival(point, *self.density_of(self.likelihoods[0]).args[1:])
+
+    def over_sample(self, law: Law, density: Expr, is_named: bool = False, largest: Expr | None = None) -> Expr:
+        """The likelihood of one sample, of this density of one observation."""
+        x, scheme = law.variable, self.scheme
+        if scheme is None:
+            return SampleProduct(density, x)
+        largest = SampleMax(x, x) if largest is None else largest
+        if is_named or scheme.survival is None:
+            return scheme.likelihood(density, self.survival_of(x), self.survival_of(largest), x)
+        return scheme.likelihood(density, scheme.survival, law.at(scheme.survival, largest), x)
 
     def with_laws(self, change: Callable[[Law], Law]) -> "Problem":
         laws = {law.variable: change(law) for law in self.laws}
         hierarchy = tuple(laws[law.variable] for law in self.hierarchy)
-        return replace(self, prior=laws[self.parameter], likelihood=laws.get(self.observation), hierarchy=hierarchy)
+        more = tuple((laws[law.variable], size) for law, size in self.more)
+        likelihood = laws.get(self.observation)
+        predicted = {name: change(law) for name, law in self.predicted.items()}
+        return replace(
+            self, prior=laws[self.parameter], likelihood=likelihood, hierarchy=hierarchy, more=more, predicted=predicted
+        )
 
     def density_of(self, law: Law) -> Expr:
         """p(x | θ) or p(θ), as a name."""
         given = (each.variable for each in self.priors if each.variable in law.symbols)
-        return (SamplingDensity if law.variable == self.observation else PriorDensity)(law.variable, *given)
+        return (SamplingDensity if law.variable in self.sizes else PriorDensity)(law.variable, *given)
 
     def outer_ends(self, law: Law) -> tuple[Expr, Expr]:
         """A parameter's range, left open at any end that depends on another parameter."""
@@ -123,33 +193,42 @@ class Problem:
         """The symbols that stand for known numbers: hyperparameters and the like."""
         used = self.loss.symbols | free(self.estimand) | self.others | (self.risk_loss or self.loss).symbols
         used |= free(Tuple(*self.arguments.values(), *[self.scored] * (self.scored is not None)))
-        used = used.union(*(law.symbols for law in self.laws), *map(free, self.assumptions))
+        used = used.union(*(law.symbols for law in (*self.laws, *self.predicted.values())))
+        used = used.union(*map(free, (*self.assumptions, *self._constraints)))
         return tuple(
-            s for s in self.order if s in used and s not in (*self.parameters, self.observation, self.size, *self.names)
+            s
+            for s in self.order
+            if s in used and s not in (*self.parameters, *self.sizes, *self.sizes.values(), *self.names)
         )
 
     @property
     def conditions(self) -> tuple[Expr, ...]:
         """All that is assumed of the constants and the data."""
-        size = (IsInteger(self.size), Compare(self.size, ">=", ONE)) if self.size.is_Symbol else ()
+        size = [c for n in self.sizes.values() if n.is_Symbol for c in (IsInteger(n), Compare(n, ">=", ONE))]
         stated = (
-            *(c for law in self.laws for c in law.constraints),
+            *self._constraints,
             *self.loss.constraints,
             *(self.risk_loss.constraints if self.risk_loss else ()),
             *size,
         )
-        return (*(c for c in stated if free(c) and not self.parameters & free(c)), *self.assumptions)
+        kept = (*(c for c in stated if free(c) and not self.parameters & free(c)), *self.assumptions)
+        return tuple(c for c in kept if not _is_about_a_row(c, self.sizes))
 
     @property
     def numbers(self) -> dict[Symbol, Expr]:
         """The symbols that have a value, the sample size included."""
         numbers = dict(self.values)
-        if self.data and self.size.is_Symbol:
-            numbers[self.size] = self.data.size
-        if self.data and self.size == 1 and self.observation:
-            single = self.data.exact(SampleSum(self.observation, self.observation))
-            numbers |= {} if single is None else {self.observation: single}
+        for x, size in self.sizes.items() if self.data else ():
+            assert self.data is not None
+            if size.is_Symbol:
+                numbers[size] = self.data.sizes[x]
+            elif size == 1 and (single := self.data.exact(SampleSum(x, x))) is not None:
+                numbers[x] = single
         return numbers
+
+    @property
+    def records(self) -> Samples:
+        return self.data.records if self.data else {}
 
     def unrestricted(self, symbols: frozenset[Symbol]) -> list[Symbol]:
         """The constants among these that no condition mentions."""
@@ -167,10 +246,17 @@ class Problem:
                 constraints=put_in(self.loss.constraints),
                 half_width=self.loss.half_width and substitute(self.loss.half_width, self.values),
             ),
+            scheme=self.scheme
+            and replace(
+                self.scheme,
+                last=substitute(self.scheme.last, {s: v for s, v in self.values.items() if s != self.size}),
+                constraints=put_in(self.scheme.constraints),
+            ),
             estimand=substitute(self.estimand, self.values),
+            arguments=dict(zip(self.arguments, put_in(self.arguments.values()), strict=True)),
             assumptions=put_in(self.assumptions),
             names=dict(zip(self.names, put_in(self.names.values()), strict=True)),
-            values={symbol: value for symbol, value in self.values.items() if symbol == self.size},
+            values={symbol: value for symbol, value in self.values.items() if symbol in self.sizes.values()},
         )
 
     def summarised(self, exprs: Iterable[Expr]) -> dict[Expr, Expr]:
@@ -178,6 +264,10 @@ class Problem:
         statistics = {part for expr in exprs for part in parts(expr) if isinstance(part, OverSample)}
         found = ((statistic, self.data.exact(statistic)) for statistic in statistics) if self.data else ()
         return {statistic: value for statistic, value in found if value is not None}
+
+
+def _is_about_a_row(condition: Expr, observations: Iterable[Symbol]) -> bool:
+    return bool(covariates_in(condition)) and not free(condition).isdisjoint(observations)
 
 
 def fresh_symbol(candidates: Iterable[str], taken: Iterable[Symbol]) -> Symbol:

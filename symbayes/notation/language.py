@@ -71,6 +71,15 @@ class LanguagePrinter(Printer):
 
     chance_given = variance_given = mean_given
 
+    def covariate(self, name: Expr, observation: Symbol) -> str:
+        return f"{name.name}[i]"
+
+    def survival(self, *args: Expr) -> str:
+        return self._applied("survival", *args)
+
+    def predictive(self, point: Expr) -> str:
+        return self._applied("predictive", point)
+
     def joint_density(self, *args: Expr) -> str:
         return self._applied("joint_density", *args)
 

@@ -142,6 +142,10 @@ class NoValue(Node):
     """NoValue(): what a list of cases is where none of them holds."""
 
 
+class Covariate(Node):
+    """Covariate(name, x): a known value that goes with each observation x, such as an exposure."""
+
+
 class OverSample(Node):
     """OverSample(f, x): f at each observation x, reduced to one number."""
 
@@ -202,6 +206,10 @@ class OfTruth(Node):
     """OfTruth(name, θ): a function of the true parameter, such as the risk, that a step defines."""
 
 
+class Predictive(Node):
+    """Predictive(y): the density or mass of a new observation, which a step defines."""
+
+
 class JointDensity(Node):
     """JointDensity(a, b, ...): the posterior density of these parameters, up to a constant factor."""
 
@@ -253,6 +261,10 @@ class SamplingDensity(Node):
     """SamplingDensity(x, θ, ...): the density or mass of one observation."""
 
 
+class Survival(Node):
+    """Survival(x, θ, ...): the chance that one observation exceeds x."""
+
+
 class Risk(Node):
     """Risk(d, order): the expected loss ρ(d) of the estimate d, or its derivative of that order."""
 
@@ -301,6 +313,10 @@ def contains(expr: Expr, kinds: type | tuple[type, ...]) -> bool:
 
 def bound_variable(expr: Expr) -> Symbol | None:
     return expr.args[1] if isinstance(expr, _BINDERS) else None
+
+
+def covariates_in(expr: Expr) -> tuple[Expr, ...]:
+    return tuple(part for part in parts(expr) if isinstance(part, Covariate))
 
 
 def is_call(expr: Expr, *names: str) -> bool:

@@ -63,6 +63,7 @@ class Letters:
     estimand: Expr | None = None
     observation: Symbol | None = None
     size: Expr = ONE
+    more_sizes: tuple[tuple[Symbol, Expr], ...] = ()  # of further samples, by their observations
     given: Symbol | None = None  # what the posterior is conditional on
     order: tuple[Symbol, ...] = ()
     nuisance: tuple[Symbol, ...] = ()  # the parameters that are integrated out
@@ -73,6 +74,10 @@ class Letters:
     index: str = "i"
     information: str = "I"
     prefers_decimals: bool = False  # the user wrote numbers with a point
+
+    @property
+    def sizes(self) -> dict[Symbol, Expr]:
+        return {self.observation: self.size, **dict(self.more_sizes)} if self.observation is not None else {}
 
 
 def split_name(name: str) -> tuple[str, str, bool]:
@@ -163,7 +168,7 @@ class Printer:
             return not any(isinstance(other, type(factor)) for other in below)
         if isinstance(factor, Call):
             return factor.name not in _GAMMA_LIKE and not any(is_call(other, factor.name) for other in below)
-        moving = {self.letters.parameter, self.letters.observation}
+        moving = {self.letters.parameter, *self.letters.sizes}
         if isinstance(factor, sp.exp):
             return not any(is_call(other, "factorial") for other in below)
         is_kernel = factor.is_Pow and not factor.exp.is_Number and free(factor.base) & moving
@@ -258,7 +263,7 @@ class Printer:
     def _factor_order(self, factor: Expr) -> tuple[int, tuple[list[int], str]]:
         base = factor.base if factor.is_Pow else factor
         letters = self.letters
-        variables = free(factor) & {letters.parameter, letters.estimate, letters.observation, *letters.bound}
+        variables = free(factor) & {letters.parameter, letters.estimate, *letters.sizes, *letters.bound}
         if factor.is_number:
             kind = 0 if factor.is_Number else 1
         elif isinstance(base, (*_OPERATORS, Expectation, Density, DensitySlope, Cdf, Risk)):
@@ -280,7 +285,7 @@ class Printer:
         exponent = factor.exp
         if exponent.is_Number:
             return is_negative(exponent) and (exponent.q <= 2 or self.letters.parameter not in free(factor))
-        if self.letters.parameter in free(factor) or self.letters.observation in free(factor.base):
+        if self.letters.parameter in free(factor) or free(factor.base) & set(self.letters.sizes):
             return False
         return all(is_negative(term) for term in sp.Add.make_args(exponent) if not term.is_Number)
 

@@ -40,6 +40,7 @@ from ..notation.nodes import (
     SampleProduct,
     SampleSum,
     SamplingDensity,
+    Survival,
     Times,
     Weight,
     branch_of,
@@ -56,6 +57,7 @@ from .context import GUARD_DIGITS, Divergent, NotConverged, Real, Undefined, con
 from .integrals import accumulate, accumulation_derivative, difference_quotient
 from .lattice import LatticePosterior
 from .posterior import Posterior
+from .records import Row, Samples
 from .search import only_root
 from .setting import Conditional, Setting
 from .valley import across_valleys
@@ -75,7 +77,7 @@ class Scope:
         self,
         setting: Setting,
         values: Mapping[Symbol, Fraction],
-        rows: Mapping[Fraction, int] | None,
+        rows: Samples | None,
         digits: int,
     ) -> None:
         self.mp = context()
@@ -165,10 +167,21 @@ class Scope:
 
     def observations(self, observation: Symbol) -> Iterator[tuple[Scope, int]]:
         """A scope for each distinct observation, with the number of times that it occurs."""
-        if self._rows is None:
+        if (records := (self._rows or {}).get(observation)) is None:
             raise Undefined("the summaries do not give the observations themselves")
-        for row, count in self._rows.items():
-            yield self.bind(observation, self.mp.mpf(row.numerator) / row.denominator, len(self._rows) < 300), count
+        for row, count in records.counts.items():
+            yield self.at_row(records.columns, row, len(records.counts) < 300), count
+
+    def at_row(self, columns: tuple[Expr, ...], row: Row, remember: bool = False) -> Scope:
+        values = [self.mp.mpf(cell.numerator) / cell.denominator for cell in row]
+        if len(row) == 1:
+            return self.bind(columns[0], values[0], remember)
+        if (child := self._children.get((columns, row))) is None:
+            child = self.bind(columns[0], values[0], remember=False)
+            child._memo.update(zip(columns, values, strict=True))
+            if remember and self.mp.dps == self.working_digits:
+                self._children[columns, row] = child
+        return child
 
     def add(self, terms: list[Real]) -> Real:
         """The sum, or exactly 0 where only rounding error is left of it."""
@@ -320,6 +333,10 @@ class Scope:
         theta = self.setting.parameter
         return self.bind(theta, self.value(expr.args[1])).value(self.setting.definitions[OfTruth(expr.args[0], theta)])
 
+    def _survival(self, expr: Survival) -> Real:
+        name = next(key for key in self.setting.definitions if isinstance(key, Survival))
+        return self.bind(name.args[0], self.value(expr.args[0])).value(name)
+
     def _weight(self, expr: Weight) -> Real:
         """An arbitrary weight is tried as one lopsided positive function, a different one for each name."""
         x = self.value(expr.args[1]) - sum(map(ord, expr.args[0].name)) % 7 / self.mp.mpf(3)
@@ -349,6 +366,7 @@ _NODES: tuple[tuple[Any, Callable[[Scope, Any], Real]], ...] = (
     (Mode, lambda scope, node: scope.posterior.mode),
     (Weight, Scope._weight),
     (OfTruth, Scope._of_truth),
+    (Survival, Scope._survival),
     (OverSample, Scope._over_sample),
     (Risk, Scope._risk),
     (Derivative, Scope._derivative),

@@ -45,7 +45,8 @@ def averaged_up_to(expr: Expr, scope: Scope) -> list[Symbol]:
     """The other random variables, from the outermost to the innermost that the expression needs a value for."""
     variables = list(scope.setting.averaged)
     needed = (k for k, v in enumerate(variables, 1) if v in free(expr) and not scope.has_value(v))
-    return variables[: max(needed, default=0)]
+    chosen = variables[: max(needed, default=0)]
+    return [v for v in chosen if v in free(expr) or not scope.setting.averaged[v].is_normalised]
 
 
 def likely_given(scope: Scope, variable: Symbol, levels: Sequence[float]) -> list[Real]:

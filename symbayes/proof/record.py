@@ -45,6 +45,8 @@ class Prose:
 class Observations:
     """In a text: x₁, …, xₙ."""
 
+    variable: Symbol
+
 
 @dataclass(frozen=True)
 class LossFormula:
@@ -140,6 +142,8 @@ class Result:
     particular: Expr  # with the problem's numbers put in
     conditions: tuple[Expr, ...] = ()
     number: Expr | None = None
+    law: Law | None = None  # where the result is a distribution
+    is_set: bool = False
 
 
 @dataclass(frozen=True)

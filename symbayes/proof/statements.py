@@ -122,6 +122,22 @@ class Sampled:
 
 
 @dataclass(frozen=True)
+class Predicted:
+    """Given the data, a new observation has this law."""
+
+    law: Law
+
+
+@dataclass(frozen=True)
+class Credible:
+    """The estimand lies in `value` with this probability. The tails are equal, or else the density is highest there."""
+
+    value: Expr
+    level: Expr
+    is_densest: bool
+
+
+@dataclass(frozen=True)
 class Tends:
     """As n grows: in probability, or with a law, in distribution to `limit`, a function of that law's variable.
 
@@ -152,6 +168,8 @@ Statement = (
     | Minimises
     | Turns
     | Sampled
+    | Predicted
+    | Credible
     | Tends
     | IsMinimax
 )

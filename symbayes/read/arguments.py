@@ -1,11 +1,11 @@
 """The arguments of a named family, and the conventions that they follow."""
 
 import sympy as sp
-from sympy import Expr, Symbol
+from sympy import Dummy, Expr, Symbol
 
 from ..model.laws import Family, Law, Parameter
 from ..notation.language import written
-from ..notation.nodes import IsInteger, free, is_infinite
+from ..notation.nodes import IsInteger, covariates_in, free, is_infinite
 from .formula import Parser, suggestion
 from .tokens import Token
 
@@ -39,7 +39,7 @@ def member(
             raise parser.error(f"{usage} has no argument {keyword.text}.{suggestion(spelling, owners)}", keyword)
         if any(owners[other] is owners[spelling] for other in chosen):
             raise parser.error(f"this parameter of {usage} is given twice.", keyword or place)
-        if variable in free(value):
+        if depends_on(value, variable):
             raise parser.error(f"{variable} cannot be a parameter of its own distribution.", place)
         if is_infinite(value) or any(is_false(condition) for condition in owners[spelling].allowed(value)):
             needs = " and ".join(map(written, owners[spelling].allowed(Symbol(spelling)))) or "a finite value"
@@ -78,3 +78,8 @@ def is_false(condition: Expr) -> bool:
     if isinstance(condition, IsInteger):
         return bool(condition.args[0].is_Rational and not condition.args[0].is_Integer)
     return bool(condition.slack.is_comparable) and int(sp.sign(condition.slack)) not in condition.signs
+
+
+def depends_on(expr: Expr, variable: Symbol) -> bool:
+    """Apart from the known values that go with an observation."""
+    return variable in free(expr.xreplace(dict.fromkeys(covariates_in(expr), Dummy())))

@@ -53,7 +53,7 @@ def _check_variable(name: str, vocabulary: Vocabulary, parameter: Law) -> None:
 
 
 def _explained(symbol: Symbol, known: frozenset[Symbol], vocabulary: Vocabulary) -> str:
-    x = vocabulary.observation
+    x = symbol if symbol in vocabulary.sizes else next(iter(vocabulary.sizes), None)
     if symbol == x:
         return f"{x} stands for every observation. Write sum({x}), mean({x}) or the like."
     example = "mean" if "bar" in symbol.name else "sum"

@@ -13,7 +13,7 @@ _LOOKS_NUMERIC = re.compile(r"\s*[-+−]?[\d.,]*\d[\d.,]*(?:[eE][-+]?\d+)?\s*")
 _GROUPED = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 
 
-def read_column(path: Path, header: str) -> list[tuple[str, str]]:
+def read_column(path: Path, header: str, is_alone: bool = True) -> list[tuple[str, str]]:
     """(place, cell) for each row below the header. A file of one column may have any header, or none."""
     text = read_text(path, "data")
     tables = {delimiter: _table(text, delimiter, path) for delimiter in "\t;,"}
@@ -26,7 +26,7 @@ def read_column(path: Path, header: str) -> list[tuple[str, str]]:
                 return _column(rows[index + 1 :], names.index(header.casefold()), len(cells), delimiter, path)
     delimiter = max(",;\t", key=lambda d: sum(len(cells) > 1 for _, cells in tables[d][:20]))
     rows = tables[delimiter]
-    if rows and any(cell.strip() for cell in rows[0][1][1:]):
+    if rows and (not is_alone or any(cell.strip() for cell in rows[0][1][1:])):
         names = [cell.strip() for cell in rows[0][1]]
         hint = suggestion(header, names) or f" Its first row is {', '.join(names):.120}."
         raise Refusal(

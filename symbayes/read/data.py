@@ -5,52 +5,66 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
+from itertools import pairwise
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import sympy as sp
-from sympy import Expr
+from sympy import Expr, Symbol
 
 from ..model.data import Data
-from ..notation.nodes import OverSample, SampleProduct, SampleSum, parts
+from ..model.schemes import Scheme
+from ..notation.language import written
+from ..numeric.records import Records, Row
 from ..progress import with_progress
 from ..refusal import Refusal
 from .csv_file import read_column
-from .formula import Vocabulary, parse_formula, suggestion
-from .tokens import Source
-from .values import read_number, read_table, split_items
+from .formula import Vocabulary, suggestion
+from .summaries import read_summaries
+from .values import read_table, split_items
 
+Cells = list[tuple[str, Any]]  # each with its place, for messages
 MAX_ROWS = 2_000_000
 _NUMBER = re.compile(
     r"[-+]?(?:(?:[0-9]{1,200}\.?[0-9]{0,200}|\.[0-9]{1,200})(?:[eE][-+]?[0-9]{1,3})?|[0-9]{1,200}/0*[1-9][0-9]{0,200})"
 )
 
 
-def as_table(value: Any, column: str, header: str, folder: Path) -> dict[str, Any]:
-    """Any form of `data` as a table. The observations, if given, stand under `column` as (place, cell) pairs."""
+def as_table(value: Any, headers: Mapping[str, str], folder: Path, observations: list[str]) -> dict[str, Any]:
+    """Any form of `data` as a table. `headers` has the header of each column, which then holds (place, cell) pairs."""
     if isinstance(value, PathLike) or (isinstance(value, str) and re.search(r"\.[A-Za-z]{3,4}$", value.strip())):
-        return {column: read_column(folder / Path(str(value).strip()), header)}
+        path = folder / Path(str(value).strip())
+        return {
+            name: _filled(read_column(path, header, len(headers) == 1), observations)
+            for name, header in headers.items()
+        }
     if hasattr(value, "columns"):  # a data frame
-        value = {
-            str(name): value[name] for name in value.columns if str(name) == header or len(value.columns) == 1
-        } or {str(name): None for name in value.columns}
+        is_lone = len(value.columns) == len(headers) == 1
+        value = {(next(iter(headers.values())) if is_lone else str(name)): value[name] for name in value.columns}
     if not isinstance(value, Mapping) and not (isinstance(value, str) and "=" in value):
-        return {column: _cells(value)}
+        return {observations[0]: _cells(value)}
     table = read_table("data", value)
-    name = next((name for name in table if name.strip().casefold() == header.casefold()), None)
-    if name is None:
-        return table
-    return {column: _cells(table[name])} | {
-        key: entry for key, entry in table.items() if key != name and _is_single(entry)
-    }
+    spelt = {name.strip().casefold(): name for name in table}
+    found = {column: header if header in table else spelt.get(header.casefold()) for column, header in headers.items()}
+    columns = {column: _filled(_cells(table[name]), observations) for column, name in found.items() if name is not None}
+    rest = {key: entry for key, entry in table.items() if key not in found.values()}
+    return columns | {key: entry for key, entry in rest.items() if _is_single(entry) or len(columns) < len(headers)}
+
+
+def _filled(cells: Cells, observations: list[str]) -> Cells:
+    """Of two samples side by side, the shorter ends in empty cells."""
+    end = len(cells)
+    while len(observations) > 1 and end and str(cells[end - 1][1]).strip() in ("", "nan"):
+        end -= 1
+    return cells[:end]
 
 
 def _is_single(value: Any) -> bool:
     return isinstance(value, str | sp.Basic) or not isinstance(value, Iterable)
 
 
-def _cells(value: Any) -> list[tuple[str, Any]]:
+def _cells(value: Any) -> Cells:
     if isinstance(value, str):
         text = re.sub(r"^\s*(?:c?\(|\[)(.*)[\])]\s*$", r"\1", value, flags=re.DOTALL)
         has_mixed = re.search(r"\d,\d", text) and re.search(r";|[\d.]\s+[-\d.]", text)
@@ -68,77 +82,86 @@ def _cells(value: Any) -> list[tuple[str, Any]]:
     return [(f"observation {index}", cell) for index, cell in enumerate(value, 1)]
 
 
-def _rows(cells: list[tuple[str, Any]], vocabulary: Vocabulary) -> Data:
-    if not cells:
-        raise Refusal("bad-input", "there are no observations. Leave out `data` to keep them symbolic.", "data")
+def _numbers(cells: Cells, vocabulary: Vocabulary, column: str) -> list[Fraction]:
     if len(cells) > MAX_ROWS:
         raise Refusal("too-large", f"there are more than {MAX_ROWS:,} observations; give summaries instead.", "data")
-    places: dict[Fraction, str] = {}
     parsed: dict[str, Fraction] = {}
-    rows: Counter[Fraction] = Counter()
+    values = []
     for place, cell in with_progress(cells, "rows"):
         text = str(cell).strip().replace("−", "-")
         if text not in parsed:
             is_flag = not isinstance(cell, str) and text in ("True", "False")
             if not is_flag and not _NUMBER.fullmatch(text):
                 is_missing = not text or cell is None or (isinstance(cell, numbers.Real) and text == "nan")
-                raise Refusal(
-                    "bad-input", f"{place} is " + ("missing." if is_missing else f"{text!r:.40}, not a number."), "data"
-                )
+                fault = "missing" if is_missing else f"{text!r:.40}, not a number"
+                raise Refusal("bad-input", f"{place}{column} is {fault}.", "data")
             parsed[text] = Fraction(text == "True") if is_flag else Fraction(text)
-            places.setdefault(parsed[text], place)
             vocabulary.has_decimals |= "." in text and parsed[text].denominator > 1
-        rows[parsed[text]] += 1
-    return Data(sp.Integer(len(cells)), rows, places=places)
+        values.append(parsed[text])
+    return values
 
 
-def read_data(table: dict[str, Any], vocabulary: Vocabulary, size: Expr | None) -> Data:
-    """`size` is the sample size where it is already known."""
-    observation = vocabulary.observation
-    assert observation is not None
-    if observation.name in table:
-        data = _rows(table.pop(observation.name), vocabulary)
-        if table:
-            raise Refusal(
-                "bad-input", f"give the observations or summaries such as {next(iter(table))}, not both.", "data"
-            )
-        if size is not None and size != data.size:
-            raise Refusal("bad-input", f"n counts the observations: there are {data.size}, not {size}.", "data")
-        return data
-    for name, entry in table.items():
-        if entry is None or not _is_single(entry):
-            hint = suggestion(name, [observation.name]) or f' Map it with columns = {{ {observation} = "{name}" }}.'
-            raise Refusal("bad-input", f"there is a column {name}, but none called {observation}.{hint}", "data")
-    if size is None:
-        raise Refusal("bad-input", f"summaries need the sample size too, as in n = 20, sum({observation}) = 2.", "data")
-    summaries: dict[Expr, Expr] = {}
-    scope = Vocabulary(
-        dict(vocabulary.symbols), {**vocabulary.meanings, vocabulary.size: size}, observation, sp.Dummy()
-    )
-    for name, entry in table.items():
-        source = Source("data", name)
-        if re.match(r"\s*(sd|std|var)\s*\(", name):
-            x = observation.name
-            advice = f"Give sum({x}^2) or sum(({x} - mean({x}))^2)."
-            raise source.refusal(f"books divide this by n or by n - 1. {advice}", 0, len(name))
-        formula = parse_formula(source, scope).xreplace({scope.size: size})
-        scale, statistic = formula.as_coeff_Mul()
-        if not isinstance(statistic, OverSample):
-            x = observation.name
-            raise source.refusal(
-                f"this is not a summary. Use n, sum({x}), mean({x}), sum({x}^2), max({x}) and the like.", 0, len(name)
-            )
-        value = read_number("data", entry, vocabulary) / scale
-        if isinstance(statistic, SampleProduct) and value.is_positive:
-            statistic, value = SampleSum(sp.log(statistic.args[0]), observation), sp.log(value)
-        if summaries.setdefault(statistic, value) != value:
-            raise source.refusal("this contradicts an earlier summary.", 0, len(name), "impossible-data")
-    for statistic, value in list(summaries.items()):  # Σ(x − x̄)² gives Σx²
-        inner = next((part for part in parts(statistic.args[0]) if isinstance(part, SampleSum)), None)
-        if (
-            inner is not None
-            and inner in summaries
-            and sp.expand(statistic.args[0] - (inner.args[0] - inner / size) ** 2) == 0
-        ):
-            summaries[SampleSum(inner.args[0] ** 2, observation)] = value + summaries[inner] ** 2 / size
-    return Data(size, summaries=summaries)
+def column_name(column: Expr) -> str:
+    return str(column.name if column.is_Symbol else column.args[0].name)
+
+
+def _rows(table: dict[str, Any], columns: tuple[Expr, ...], vocabulary: Vocabulary) -> list[tuple[str, Row]]:
+    """Takes the columns out of the table."""
+    names = list(map(column_name, columns))
+    for name in (name for name in names if name not in table):
+        raise Refusal("bad-input", f"there is a column {names[0]}, but none called {name}.", "data")
+    cells = [table.pop(name) for name in names]
+    if not cells[0]:
+        raise Refusal("bad-input", "there are no observations. Leave out `data` to keep them symbolic.", "data")
+    if len(set(map(len, cells))) > 1:
+        lengths = ", ".join(f"{name} has {len(each)}" for name, each in zip(names, cells, strict=True))
+        raise Refusal("bad-input", f"the columns differ in length: {lengths}.", "data")
+    is_alone = len(columns) == len(vocabulary.sizes) == 1
+    values = [
+        _numbers(each, vocabulary, "" if is_alone else f" under {name}")
+        for name, each in zip(names, cells, strict=True)
+    ]
+    return list(zip((place for place, _ in cells[0]), zip(*values, strict=True), strict=True))
+
+
+def _check_order(rows: list[tuple[str, Row]], scheme: Scheme) -> None:
+    for (_, before), (place, row) in pairwise(rows if scheme.is_ordered else ()):
+        if row[0] < before[0] or (row[0] == before[0] and scheme.surviving == -1):
+            message = f"{place} is not above the one before it, but {scheme.name} data come in rising order."
+            raise Refusal("impossible-data", message, "data")
+
+
+def read_data(
+    table: dict[str, Any],
+    vocabulary: Vocabulary,
+    stated: Mapping[Symbol, Expr | None],
+    covariates: tuple[Expr, ...],
+    scheme: Scheme | None,
+) -> Data:
+    """`stated` has the size of each sample, where it is already known."""
+    records, sizes = {}, {}
+    places: dict[tuple[Symbol, Row], str] = {}
+    for x, size in stated.items():
+        sizes[x] = size
+        if x.name in table:
+            columns = (x, *(column for column in covariates if column.args[1] == x))
+            rows = _rows(table, columns, vocabulary)
+            if size is not None and size != len(rows):
+                raise Refusal("bad-input", f"n counts the observations: there are {len(rows)}, not {size}.", "data")
+            if scheme:
+                _check_order(rows, scheme)
+            records[x], sizes[x] = Records(columns, Counter(row for _, row in rows)), sp.Integer(len(rows))
+            places |= {(x, row): place for place, row in reversed(rows)}
+    for x in (x for x in stated if x not in records):
+        for name in (name for name, entry in table.items() if not _is_single(entry)):
+            hint = suggestion(name, [x.name]) or f' Map it with columns = {{ {x} = "{name}" }}.'
+            raise Refusal("bad-input", f"there is a column {name}, but none called {x}.{hint}", "data")
+        if sizes[x] is None:
+            size = vocabulary.sizes[x]
+            raise Refusal("bad-input", f"summaries need the sample size too, as in {size} = 20, sum({x}) = 2.", "data")
+    summaries = read_summaries(table, vocabulary, sizes)
+    for statistic in (statistic for statistic in summaries if statistic.args[1] in records):
+        raise Refusal(
+            "bad-input", f"give the observations or summaries such as {written(statistic)}, not both.", "data"
+        )
+    return Data(sizes, records, summaries, places)

@@ -16,7 +16,7 @@ from .laws import parse_law
 from .losses import parse_loss
 from .values import source_of
 
-_BUILT_IN = frozenset((*FAMILIES, *NAMED_LOSSES))
+_BUILT_IN = frozenset((*FAMILIES, *NAMED_LOSSES)) - {"Lomax", "BetaBinomial"}  # users may have their own forms of these
 
 
 def _signature(key: str, signature: str, vocabulary: Vocabulary) -> tuple[str, list[Symbol]]:

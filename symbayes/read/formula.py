@@ -22,6 +22,7 @@ from ..notation.nodes import (
     ONE,
     ZERO,
     Compare,
+    Covariate,
     IsInteger,
     NoValue,
     SampleMax,
@@ -64,14 +65,18 @@ class Vocabulary:
 
     symbols: dict[str, Symbol] = field(default_factory=dict)
     meanings: dict[Symbol, Expr] = field(default_factory=dict)  # names that stand for something else
-    observation: Symbol | None = None
-    size: Expr = ONE
+    sizes: dict[Symbol, Expr] = field(default_factory=dict)  # of each sample, by the name of its observations
+    reading: Symbol | None = None  # the observations whose likelihood is being read
     has_decimals: bool = False
     has_euler: bool = False
 
     def symbol(self, name: str) -> Symbol:
         """eps and epsilon are one symbol, and so are a1 and a_1: they print alike."""
         return self.symbols.setdefault(printed_form(name), Symbol(name))
+
+    def covariate(self, name: str, observation: Symbol) -> Expr:
+        symbol = self.symbol(name)
+        return self.meanings.setdefault(symbol, Covariate(symbol.name, observation))
 
     def knows(self, name: str) -> bool:
         return printed_form(name) in self.symbols
@@ -290,14 +295,29 @@ class Parser:
         if self.next.text == "(" and not is_letter and not self.vocabulary.knows(name):
             hint = suggestion(name, _FUNCTION_NAMES) or f" For a product, write {name}*(...)."
             raise self.error(f"there is no function called {name}.{hint}", token)
-        observation = self.vocabulary.observation
-        if observation is not None and name in (f"{observation.name}_i", observation.name):
+        return self._variable(token)
+
+    def _variable(self, token: Token) -> Expr:
+        vocabulary, stem = self.vocabulary, token.text.removesuffix("_i")
+        for observation in (x for x in vocabulary.sizes if x.name == stem):
             self.skip_index()
             return observation
+        is_indexed = self.next.text == "[" or (stem != token.text and vocabulary.reading is not None)
+        if is_indexed and vocabulary.reading is not None and not vocabulary.knows(stem):
+            vocabulary.covariate(stem, vocabulary.reading)
+        if vocabulary.knows(stem) and isinstance(
+            meaning := vocabulary.meanings.get(vocabulary.symbol(stem)), Covariate
+        ):
+            if vocabulary.reading not in (None, meaning.args[1]):
+                raise self.error(f"{stem} goes with the observations {meaning.args[1]}. Use another name here.", token)
+            self.skip_index()
+            return meaning
         if self.next.text == "[":
-            raise self.error("values that vary by observation are not supported.", token, "unsolved")
-        symbol = self.vocabulary.symbol(name)
-        return self.vocabulary.meanings.get(symbol, symbol)
+            raise self.error(
+                f"{stem} is one number. Only the likelihood can have values that vary by observation.", token
+            )
+        symbol = vocabulary.symbol(token.text)
+        return vocabulary.meanings.get(symbol, symbol)
 
     def _is_applied_to_the_truth(self) -> bool:
         """Whether (t) follows, as in a loss's weight w(t)."""
@@ -336,12 +356,12 @@ class Parser:
         return _ELEMENTARY[name](*operands) if name in _ELEMENTARY else call(name, *operands)
 
     def _over_sample(self, token: Token, name: str, term: Expr) -> Expr:
-        observation, size = self.vocabulary.observation, self.vocabulary.size
-        if observation not in free(term):
-            about = (
-                f"of the observations {observation}" if observation else "of observations, and there is no likelihood"
-            )
+        sizes = self.vocabulary.sizes
+        if len(used := [x for x in sizes if x in free(term)]) != 1:
+            names = " or of ".join(x.name for x in sizes)
+            about = f"of the observations {names}" if sizes else "of observations, and there is no likelihood"
             raise self.error(f"{name}(...) needs a formula {about}.", self.since(token))
+        observation, size = used[0], sizes[used[0]]
         if size == 1:
             return term
         return _OVER_SAMPLE[name](term, observation) / (size if name == "mean" else 1)

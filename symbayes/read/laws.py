@@ -10,7 +10,7 @@ from ..model.laws import FAMILIES, Arbitrary, Law
 from ..notation.functions import call
 from ..notation.language import written
 from ..notation.nodes import INFINITY, ONE, Compare, Density, Information, IsInteger, free, is_infinite
-from .arguments import argument, is_false, member
+from .arguments import argument, depends_on, is_false, member
 from .formula import Parser, Vocabulary, suggestion
 from .tokens import Source, Token
 
@@ -45,7 +45,7 @@ def parse_law(source: Source, vocabulary: Vocabulary, is_likelihood: bool) -> De
         root, variable = variable, vocabulary.symbol(f"{name}^2")
         vocabulary.meanings[root] = sqrt(variable)
     if is_likelihood:
-        vocabulary.observation = variable
+        vocabulary.sizes[variable], vocabulary.reading = ONE, variable
         parser.skip_index()
     given = None
     while parser.accept("," if given else "|"):  # x | mu, sigma^2
@@ -57,6 +57,7 @@ def parse_law(source: Source, vocabulary: Vocabulary, is_likelihood: bool) -> De
         raise parser.error("the likelihood must be a particular one. For a theorem, write theta | y ~ any density p.")
     law = _arbitrary(parser, variable) if parser.accept("any", "Any") else _mixture(parser, variable)
     parser.finish()
+    vocabulary.reading = None
     if law.is_jeffreys and is_likelihood:
         raise source.refusal("Jeffreys names a prior, not a likelihood.", 0, len(source.text))
     return Declared(law, given)
@@ -134,7 +135,7 @@ def _weighted(parser: Parser, components: list[tuple[Expr, Law]], noun: str, whe
     variable = components[0][1].variable
     components = [(weight, law) for weight, law in components if weight != 0]
     total = cancel(sp.Add(*(weight for weight, _ in components)))
-    if total != 1 or any(is_false(Compare(weight, ">", 0)) or variable in free(weight) for weight, _ in components):
+    if total != 1 or any(is_false(Compare(weight, ">", 0)) or depends_on(weight, variable) for weight, _ in components):
         message = f"the {noun} must be positive and add up to 1; these add up to {written(total)}."
         raise parser.error(message, where, "invalid-parameter")
     spread = [part for _, law in components for _, part in law.components or [(ONE, law)] if not part.atoms]
@@ -167,7 +168,7 @@ def _table(parser: Parser, variable: Symbol, first: Token) -> Law:
 
 def _place(parser: Parser, variable: Symbol) -> Law:
     first, value = parser.next, parser.formula()
-    if variable in free(value) or is_infinite(value):
+    if depends_on(value, variable) or is_infinite(value):
         raise parser.error(f"expected a finite value for {variable}.", parser.since(first))
     return point_mass(variable, value)
 
@@ -240,7 +241,7 @@ def _on_range(
     parser: Parser, variable: Symbol, density: Expr, lower: Expr, upper: Expr, is_discrete: bool, where: Token
 ) -> Law:
     ordered = Compare(upper, ">=" if is_discrete else ">", lower)
-    if variable in free(ordered) or lower == upper or is_false(ordered):
+    if depends_on(ordered, variable) or lower == upper or is_false(ordered):
         raise parser.error("the range must run from a lower to a higher bound.", where)
     constraints = [] if is_infinite(lower) or is_infinite(upper) else [ordered]
     constraints += [IsInteger(end) for end in (lower, upper) if is_discrete and end.is_Symbol]

@@ -17,7 +17,7 @@ from .values import as_list, source_of
 @dataclass(frozen=True)
 class Model:
     priors: tuple[Law, ...]  # each after those that it depends on
-    likelihood: Law | None
+    likelihoods: tuple[Law, ...]
     given: Symbol | None  # the data's letter
 
     @property
@@ -26,7 +26,7 @@ class Model:
 
     @property
     def symbols(self) -> frozenset[Symbol]:
-        return frozenset().union(*(law.symbols for law in (*self.priors, self.likelihood) if law))
+        return frozenset().union(*(law.symbols for law in (*self.priors, *self.likelihoods)))
 
 
 MAX_PARAMETERS = 8
@@ -40,7 +40,7 @@ def read_model(keys: Mapping[str, Any], vocabulary: Vocabulary) -> Model:
     if "likelihood" not in keys:
         if any(law.is_jeffreys for law in priors):
             raise Refusal("bad-input", "the Jeffreys prior is derived from a likelihood, and there is none.", "prior")
-        return Model(priors, None, given)
+        return Model(priors, (), given)
     if priors[0].arbitrary:
         advice = f"Leave it out, and write the prior as {parameters[0]} | x ~ any density p."
         raise Refusal("bad-input", f"a theorem about any distribution takes no likelihood. {advice}", "likelihood")
@@ -48,11 +48,11 @@ def read_model(keys: Mapping[str, Any], vocabulary: Vocabulary) -> Model:
         message = f"{parameters[0]} | {given} states a posterior, which takes no likelihood."
         raise Refusal("bad-input", message, "likelihood")
     lines = as_list(keys["likelihood"])
-    if len(lines) != 1:
-        raise Refusal("unsolved" if lines else "bad-input", "give exactly one distribution.", "likelihood")
-    law = parse_law(source_of("likelihood", lines[0]), vocabulary, True).law
-    _check_use(priors, law)
-    return Model(priors, law, law.variable)
+    if not 0 < len(lines) <= MAX_PARAMETERS:
+        raise Refusal("too-large" if lines else "bad-input", f"give 1 to {MAX_PARAMETERS} distributions.", "likelihood")
+    laws = tuple(parse_law(source_of("likelihood", line), vocabulary, True).law for line in lines)
+    _check_use(priors, laws)
+    return Model(priors, laws, laws[0].variable)
 
 
 def _priors(lines: list[Any], vocabulary: Vocabulary) -> list[Declared]:
@@ -80,15 +80,19 @@ def _in_order(waiting: list[Law]) -> tuple[Law, ...]:
     return tuple(ordered)
 
 
-def _check_use(priors: tuple[Law, ...], likelihood: Law) -> None:
-    used = likelihood.symbols.union(*(law.symbols for law in priors))
+def _check_use(priors: tuple[Law, ...], likelihoods: tuple[Law, ...]) -> None:
+    sampled = frozenset().union(*(law.symbols for law in likelihoods))
+    names = [law.variable for law in likelihoods]
+    if len(set(names)) < len(names) or sampled & set(names):
+        raise Refusal("bad-input", "each sample needs a name of its own, which no other law uses.", "likelihood")
+    used = sampled.union(*(law.symbols for law in priors))
     for law in priors:
         parameter = law.variable
-        if likelihood.variable == parameter:
+        if parameter in names:
             message = f"the observations need another name than the parameter {parameter}."
             raise Refusal("bad-input", message, "likelihood")
         is_derived = any(other.variable in law.symbols for other in priors)
-        if parameter not in (likelihood.symbols if law.is_jeffreys else used) and not is_derived:
-            others = [symbol.name for symbol in likelihood.symbols if suggestion(symbol.name, [parameter.name])]
+        if parameter not in (sampled if law.is_jeffreys else used) and not is_derived:
+            others = [symbol.name for symbol in sampled if suggestion(symbol.name, [parameter.name])]
             hint = f" Did you mean {parameter} where it says {others[0]}?" if others else ""
             raise Refusal("bad-input", f"this does not depend on the prior's variable {parameter}.{hint}", "likelihood")

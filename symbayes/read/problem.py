@@ -6,25 +6,21 @@ from typing import Any
 
 from sympy import Expr, Symbol
 
-from ..model.data import Data
-from ..model.laws import Law
 from ..model.problem import Problem, figure_named, fresh_symbol
-from ..notation.language import written
-from ..notation.nodes import ONE, free
+from ..notation.nodes import ONE, covariates_in, free
 from ..refusal import Refusal
 from .claims import read_claims
-from .data import as_table, read_data
 from .formula import Vocabulary, parse_conditions, parse_formula, suggestion
 from .losses import parse_loss
 from .model import Model, read_model
+from .observed import read_observed
 from .values import as_list, read_number, read_table, source_of, split_items
 from .wanted import read_wanted
 
 KEYS = (
-    *("prior", "likelihood", "loss", "estimand", "n", "data", "columns", "values", "assume", "let"),
+    *("prior", "likelihood", "loss", "estimand", "n", "data", "sampling", "columns", "values", "assume", "let"),
     *("find", "claims", "rule", "risk_loss", "estimator", "title", "digits", "check", "seconds", "figures"),
 )
-_NOT_SUPPORTED = ("sampling",)
 DIGITS = range(10, 201)
 
 
@@ -34,68 +30,52 @@ def read_problem(keys: Mapping[str, Any], folder: Path) -> Problem:
     _check_keys(keys)
     vocabulary = Vocabulary()
     model = read_model(keys, vocabulary)
-    likelihood, parameters = model.likelihood, model.parameters
-    n = vocabulary.symbol("n") if likelihood else None
-    counts_trials = likelihood is not None and n in likelihood.symbols | parameters | {likelihood.variable}
-    for key in ("data", "n", "columns"):
-        if key in keys and likelihood is None:
+    parameters = model.parameters
+    for key in ("data", "n", "columns", "sampling"):
+        if key in keys and not model.likelihoods:
             raise Refusal(
                 "bad-input", f"this needs a likelihood, such as x ~ Poisson({model.priors[0].variable}).", key
             )
-    table = _data_table(keys, likelihood, folder) if likelihood and "data" in keys else None
     given_values = read_table("values", keys.get("values", {}))
-    stated_size = _stated_size(keys, table, given_values, vocabulary) if likelihood else None
-    if counts_trials and stated_size is not None:
-        given_values["n"] = stated_size
-    size: Expr = ONE if counts_trials or likelihood is None else stated_size if "n" in keys else n
-    vocabulary.size = size
-    if likelihood and "n" in keys and not counts_trials:
-        vocabulary.meanings[n] = size
+    observed = read_observed(keys, folder, vocabulary, model, given_values)
+    singles = {x for x, size in vocabulary.sizes.items() if size == 1}
     names = _names(keys, vocabulary)
-    estimand, observation = _estimand(keys, vocabulary, model), vocabulary.observation
+    estimand, observations = _estimand(keys, vocabulary, model), set(vocabulary.sizes)
     prior = next(law for law in model.priors if law.variable in free(estimand))
     has_atoms = prior.is_discrete or prior.has_point_masses
     loss = parse_loss(source_of("loss", keys.get("loss", "squared")), vocabulary, prior.variable.name, has_atoms)
     advice = "Use the loss's own two variables, as in L(t, d) = (t - d)^2/t."
-    _forbid("loss", loss.symbols & {*parameters & free(estimand), observation}, advice)
+    _forbid("loss", loss.symbols & {*parameters & free(estimand), *observations}, advice)
     for law in model.priors:
-        _forbid("prior", law.symbols & {observation}, "It is the name of the observations.")
+        _forbid("prior", law.symbols & observations, "It is the name of the observations.")
     claimed = read_table("claims", keys.get("claims", {}))
     wanted = read_wanted(keys, list(claimed), vocabulary, model, has_atoms)
-    used = wanted.symbols | model.symbols | loss.symbols | free(estimand) | ({n} if likelihood else set())
-    used = (used - parameters).union(*map(free, names.values()))
+    used = wanted.symbols | model.symbols | loss.symbols | free(estimand) | observed.symbols
+    used = (used - parameters - observations).union(*map(free, names.values()))
     true = parameters if wanted.is_about_the_truth else frozenset()  # then the parameter has a true value
-    assumptions = _assumptions(
-        keys, vocabulary, used | true | ({observation} if size == 1 else set()), parameters - true
-    )
+    assumptions = _assumptions(keys, vocabulary, used | true | singles, parameters - true)
     values = _values(given_values, vocabulary, used - {loss.vanishing} | true)
     truth = values.pop(prior.variable, None)
-    data: Data | None = None
-    if table:
-        data = read_data(table, vocabulary, ONE if counts_trials else stated_size)
-    elif stated_size is not None and not counts_trials:
-        values[n] = stated_size
-    if size.is_Number and likelihood and not counts_trials and n in model.symbols:
-        values[n] = size
-    elif size.is_Number and not counts_trials:
-        values.pop(n, None)
+    values |= observed.values
     if vocabulary.has_euler and vocabulary.knows("e"):
         raise Refusal("bad-input", "e is used both as a symbol and in e^(...). Write exp(...), or rename the symbol.")
-    open_to_claims = used | ({observation} if size == 1 and observation else set())
+    open_to_claims = used | singles
     claims = read_claims(claimed, vocabulary, prior, open_to_claims)
     symbols = tuple(vocabulary.symbols.values())
     return Problem(
         prior=prior,
-        likelihood=likelihood,
+        likelihood=next(iter(model.likelihoods), None),
         loss=loss,
         estimand=estimand,
         estimate=fresh_symbol(
             [f"{prior.variable.name}_hat"] * (estimand == prior.variable) + ["d", "a", "delta"], symbols
         ),
-        size=size,
+        size=next(iter(vocabulary.sizes.values()), ONE),
+        more=tuple((law, vocabulary.sizes[law.variable]) for law in model.likelihoods[1:]),
+        scheme=observed.scheme,
         given=model.given,
         hierarchy=model.priors if len(model.priors) > 1 else (),
-        data=data,
+        data=observed.data,
         values=values,
         assumptions=tuple(c for c in assumptions if not free(c) & parameters),
         about_the_truth=tuple(c for c in assumptions if free(c) & parameters),
@@ -103,13 +83,14 @@ def read_problem(keys: Mapping[str, Any], folder: Path) -> Problem:
         names=names,
         find=wanted.names,
         arguments=wanted.arguments,
+        predicted=wanted.predicted,
         scored=wanted.scored,
         risk_loss=wanted.risk_loss,
         rule=keys.get("rule", "expected"),
         claims=claims,
         title=source_of("title", keys.get("title", "")).text.strip() or None,
         digits=read_digits(keys.get("digits", 50)),
-        order=tuple(sorted(symbols, key=lambda symbol: symbol == n)),
+        order=tuple(sorted(symbols, key=lambda symbol: symbol in vocabulary.sizes.values())),
         seconds=read_seconds(keys),
         figures=_figures(keys),
         prefers_decimals=vocabulary.has_decimals,
@@ -118,8 +99,6 @@ def read_problem(keys: Mapping[str, Any], folder: Path) -> Problem:
 
 def _check_keys(keys: Mapping[str, Any]) -> None:
     for key in keys:
-        if key in _NOT_SUPPORTED:
-            raise Refusal("unsolved", "this key is not supported.", key)
         if key not in KEYS:
             raise Refusal(
                 "bad-input",
@@ -139,31 +118,10 @@ def _estimand(keys: Mapping[str, Any], vocabulary: Vocabulary, model: Model) -> 
     if "estimand" not in keys and len(model.priors) > 1:
         raise Refusal("bad-input", f'there are several parameters: say what to estimate, as in estimand = "{first}".')
     estimand = parse_formula(source_of("estimand", keys["estimand"]), vocabulary) if "estimand" in keys else first
-    _forbid("estimand", free(estimand) & {vocabulary.observation}, "It is a formula in the parameter.")
+    _forbid("estimand", free(estimand) & set(vocabulary.sizes), "It is a formula in the parameter.")
     if not model.parameters & free(estimand):
         raise Refusal("bad-input", f"this does not depend on the parameter {names}.", "estimand")
     return estimand
-
-
-def _data_table(keys: Mapping[str, Any], likelihood: Law, folder: Path) -> dict[str, Any]:
-    column, headers = likelihood.variable.name, read_table("columns", keys.get("columns", {}))
-    for name in set(headers) - {column}:
-        raise Refusal("bad-input", f"the observations are called {column}, not {name}.", "columns")
-    return as_table(keys["data"], column, str(headers.get(column, column)).strip("\"'"), folder)
-
-
-def _stated_size(
-    keys: Mapping[str, Any], table: dict[str, Any] | None, values: dict[str, Any], vocabulary: Vocabulary
-) -> Expr | None:
-    """n from wherever it is given; it is taken out of the tables."""
-    places = {"n": keys.get("n"), "data": (table or {}).pop("n", None), "values": values.pop("n", None)}
-    sizes = {key: read_number(key, value, vocabulary) for key, value in places.items() if value is not None}
-    for key, size in sizes.items():
-        if not (size.is_Integer and size >= 1):
-            raise Refusal("bad-input", f"n must be a whole number of at least 1, not {written(size)}.", key)
-        if len(set(sizes.values())) > 1:
-            raise Refusal("bad-input", f"n is given as both {' and '.join(map(str, sizes.values()))}.", key)
-    return next(iter(sizes.values()), None)
 
 
 def _forbid(key: str, symbols: frozenset[Symbol], advice: str) -> None:
@@ -209,7 +167,7 @@ def _assumptions(
     ]
     for condition in conditions:
         _forbid("assume", free(condition) & parameters, "Restrict the parameter through its prior.")
-        for symbol in free(condition) - used:
+        for symbol in free(condition) - used - {c.args[1] for c in covariates_in(condition)}:
             raise _unknown("assume", symbol, used)
     return tuple(conditions)
 

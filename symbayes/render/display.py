@@ -36,12 +36,14 @@ from ..proof.record import Conclusion, Observations, Step, Text
 from ..proof.statements import (
     Attains,
     Averaged,
+    Credible,
     Distributed,
     Equivalent,
     Given,
     IsMinimax,
     Marginal,
     Minimises,
+    Predicted,
     Proportional,
     Relation,
     Sampled,
@@ -116,7 +118,11 @@ class DisplayPrinter(Printer):
 
     def _given_data(self, text: str) -> str:
         given = self.letters.given
-        return text if given is None else f"{text} {self.signs['mid']} {self.letter_alone(given)}"
+        return text if given is None else f"{text} {self.signs['mid']} {self._data}"
+
+    @property
+    def _data(self) -> str:
+        return ", ".join(map(self.letter_alone, list(self.letters.sizes) or [self.letters.given]))
 
     def letter_alone(self, symbol: Symbol) -> str:
         raise NotImplementedError
@@ -124,8 +130,17 @@ class DisplayPrinter(Printer):
     def symbol(self, symbol: Symbol) -> str:
         text = self.letter_alone(symbol)
         text = self.superscript(text, "2") if "^" in symbol.name else text
-        is_indexed = symbol == self.letters.observation and self.letters.size != 1
-        return self.subscript(text if "_" not in text else f"({text})", self.letters.index) if is_indexed else text
+        return self._indexed(text) if self.letters.sizes.get(symbol, 1) != 1 else text
+
+    def _indexed(self, text: str) -> str:
+        return self.subscript(text if "_" not in text else f"({text})", self.letters.index)
+
+    def covariate(self, name: Expr, observation: Symbol) -> str:
+        return self._indexed(self.letter_alone(Symbol(name.name)))
+
+    def survival(self, point: Expr, *parameters: Expr) -> str:
+        given = f"{self(point)} {self.signs['mid']} {self.listed(parameters)}"
+        return self.letter(f"{self.letters.cdf}_bar") + self.brackets(given)
 
     def log(self, argument: Expr) -> str:
         return self.operator("log", argument)
@@ -164,15 +179,17 @@ class DisplayPrinter(Printer):
             else self.applied(self.upright(key), *operands)
         )
 
-    def _over_sample(self, sign: str, term: Expr) -> str:
-        operator = self.large(sign, f"{self.letters.index}=1", self.script(self.letters.size))
+    def _over_sample(self, sign: str, term: Expr, observation: Symbol) -> str:
+        operator = self.large(
+            sign, f"{self.letters.index}=1", self.script(self.letters.sizes.get(observation, self.letters.size))
+        )
         return f"{operator} {self.at_least(PRODUCT, term)}"
 
     def sample_sum(self, term: Expr, observation: Symbol) -> str:
-        return self._over_sample("sum", term)
+        return self._over_sample("sum", term, observation)
 
     def sample_product(self, term: Expr, observation: Symbol) -> str:
-        return self._over_sample("product", term)
+        return self._over_sample("product", term, observation)
 
     def sample_max(self, term: Expr, observation: Symbol) -> str:
         return f"{self.subscript(self.upright('max'), self.letters.index)} {self.at_least(PRODUCT, term)}"
@@ -207,8 +224,8 @@ class DisplayPrinter(Printer):
 
     def _given(self, text: str, variable: Symbol, given: tuple[Symbol, ...]) -> str:
         """A mean over a parameter is also given the data; one over the data is not."""
-        data = [self.letters.given] * (self.letters.given is not None and variable in self.letters.nuisance)
-        return f"{text} {self.signs['mid']} {', '.join([*map(self, given), *map(self.letter_alone, data)])}"
+        data = [self._data] if self.letters.given is not None and variable in self.letters.nuisance else []
+        return f"{text} {self.signs['mid']} {', '.join([*map(self, given), *data])}"
 
     def mean_given(self, inner: Expr, variable: Symbol, *given: Symbol) -> str:
         return self.upright("E") + self.fenced("[", self._given(self.compact(inner), variable, given), "]")
@@ -248,6 +265,9 @@ class DisplayPrinter(Printer):
 
     def density(self, point: Expr) -> str:
         return self.letter(self.letters.density) + self.brackets(self._given_data(self.compact(point)))
+
+    def predictive(self, point: Expr) -> str:
+        return self.density(point)
 
     def density_slope(self, point: Expr) -> str:
         return self.letter(self.letters.density) + self.primes(1) + self.brackets(self._given_data(self.compact(point)))
@@ -351,10 +371,8 @@ class DisplayPrinter(Printer):
     def piece(self, item: Any) -> str:
         """Any mathematical part of a text."""
         if isinstance(item, Observations):
-            x = self.letter_alone(self.letters.observation)
-            return (
-                f"{self.subscript(x, '1')}, {self.signs['dots']}, {self.subscript(x, self.script(self.letters.size))}"
-            )
+            x, size = self.letter_alone(item.variable), self.letters.sizes[item.variable]
+            return f"{self.subscript(x, '1')}, {self.signs['dots']}, {self.subscript(x, self.script(size))}"
         if isinstance(item, Law):
             return self.law(item)
         return self.statement(item) if isinstance(item, Step) else self(item)
@@ -368,6 +386,12 @@ class DisplayPrinter(Printer):
             is_bare = statement.limit == statement.law.variable
             limit = self.law(statement.law) if is_bare else self(statement.limit)
             return f"{self(statement.sequence)} {self.relations['in distribution']} {limit}"
+        if isinstance(statement, Credible):
+            return self(statement.value)
+        if isinstance(statement, Predicted):
+            law = statement.law
+            name = f"{self._given_data(self(law.variable))} {self.relations['sim']} "
+            return name + self.law(law)
         if isinstance(statement, IsMinimax):
             return self(statement.estimator) + self.word(" is minimax")
         if isinstance(statement, Sampled):
@@ -445,4 +469,4 @@ class DisplayPrinter(Printer):
         return f"{self.the_loss(formula)} = {self(formula)}"
 
 
-_NEEDS_NAMES = ("InverseGamma", "Weibull", "Pareto", "NegativeBinomial", "StudentT")
+_NEEDS_NAMES = ("InverseGamma", "Weibull", "Pareto", "NegativeBinomial", "StudentT", "Lomax", "BetaBinomial")

@@ -113,9 +113,7 @@ def _spaced(start: float, end: float, count: int) -> list[float]:
 class _Artist:
     def __init__(self, proof: Proof, setting: Setting, axes: Axes) -> None:
         self.proof, self.problem, self.setting, self.axes = proof, proof.problem, setting, axes
-        self.scope = Scope(
-            replace(setting, digits=None), {}, self.problem.data.rows if self.problem.data else None, _DIGITS
-        )
+        self.scope = Scope(replace(setting, digits=None), {}, self.problem.records, _DIGITS)
 
     def _label(self, expr: Expr) -> str:
         return _in_math(self.proof, expr)

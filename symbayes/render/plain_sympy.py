@@ -140,17 +140,22 @@ class Exporter:
 
     def _over_sample(self, expr: nodes.OverSample) -> Expr:
         term, x = expr.args
-        data, term = self.proof.problem.data, self._plain(term)
+        records = self.proof.problem.records.get(x)
         combine = {
             nodes.SampleSum: sp.Add,
             nodes.SampleProduct: sp.Mul,
             nodes.SampleMax: sp.Max,
             nodes.SampleMin: sp.Min,
         }
-        if data and data.rows:
-            terms = (term.subs(x, sp.Rational(row)) for row, count in data.rows.items() for _ in range(count))
-            return combine[type(expr)](*terms)
+        if records:
+            return combine[type(expr)](*(self._plain(records.put_in(term, row)) for row in records.rows))
+        index = sp.Symbol(self.proof.letters.index)
+        term = self._plain(
+            substitute(term, {c: sp.Symbol(f"{c.args[0].name}[{index}]") for c in nodes.covariates_in(term)})
+        )
         if type(expr) not in _REDUCTIONS:
             return sp.Function("max" if isinstance(expr, nodes.SampleMax) else "min")(term)
-        index = sp.Symbol(self.proof.letters.index)
-        return _REDUCTIONS[type(expr)](term.subs(x, sp.IndexedBase(x.name)[index]), (index, 1, self.proof.problem.size))
+        columns = {
+            s: sp.IndexedBase(s.name.partition("[")[0])[index] for s in term.free_symbols if s == x or "[" in s.name
+        }
+        return _REDUCTIONS[type(expr)](term.subs(columns), (index, 1, self.proof.problem.sizes[x]))

@@ -7,6 +7,7 @@ import sympy as sp
 from mpmath.libmp import to_str
 from sympy import Expr
 
+from ..model.laws import Law
 from ..notation.functions import substitute
 from ..notation.language import LanguagePrinter
 from ..notation.nodes import Accumulation, Cdf, Expectation, Interval, MeanGiven, NoValue, Root, Ties, contains, parts
@@ -42,8 +43,10 @@ class _Report:
         floats = {part: sp.Float(part, self.proof.problem.digits) for part in expr.atoms(sp.Float)}
         return self._language(substitute(expr, floats))
 
-    def posterior(self) -> dict[str, Any]:
-        law, spelt = self.proof.posterior, self.proof.spelt_out
+    def distribution(self, law: Law) -> dict[str, Any]:
+        def spelt(expr: Expr) -> Expr:
+            return self.explicit(self.proof.spelt_out(expr))
+
         return {
             "variable": law.variable.name,
             "family": law.family,
@@ -89,6 +92,10 @@ class _Report:
     def further(self, result: Result) -> dict[str, Any]:
         if result.general.is_Boolean:
             return {"holds": bool(result.general)}
+        if result.law:
+            return self.distribution(result.law)
+        if result.is_set:
+            return self.credible(result)
         formulas = [
             None if isinstance(v, NoValue) else self.formula(((self.explicit(v), ()),))
             for v in (result.particular, result.general)
@@ -101,6 +108,15 @@ class _Report:
             else self.written(self.explicit(self.proof.spelt_out(result.general))),
             "conditions": [self.written(self.proof.spelt_out(condition)) for condition in result.conditions],
             "values": [] if result.number is None else digits_of(result.number, self.proof.problem.digits)[0],
+        }
+
+    def credible(self, result: Result) -> dict[str, Any]:
+        ends = result.general.args[:2] if isinstance(result.general, Interval) else ()
+        formulas = [self.formula(((end, ()),)) for end in ends]
+        return {
+            "general": formulas if formulas and all(formulas) else None,
+            "conditions": [self.written(self.proof.spelt_out(condition)) for condition in result.conditions],
+            "intervals": [] if result.number is None else digits_of(result.number, self.proof.problem.digits)[1],
         }
 
     def explicit(self, expr: Expr) -> Expr:
@@ -126,8 +142,7 @@ class _Report:
 def report(proof: Proof, verdicts: Verdicts | None) -> dict[str, Any]:
     writer, problem, estimate = _Report(proof), proof.problem, proof.estimate
     statistics = {s.name: writer.written(spelt_out(s, proof.statistics, ())) for s in proof.statistics}
-    if problem.observation is not None and problem.size == 1:
-        statistics[problem.observation.name] = f"sum({problem.observation})"
+    statistics |= {x.name: f"sum({x})" for x, size in problem.sizes.items() if size == 1}
     conditions = [*proof.conditions, *(estimate.general[0][1] if estimate and len(estimate.general) == 1 else ())]
     return {
         "format": FORMAT_VERSION,
@@ -135,7 +150,7 @@ def report(proof: Proof, verdicts: Verdicts | None) -> dict[str, Any]:
         "statistics": statistics,
         "names": {s.name: writer.written(v) for s, v in proof.definitions.items() if s not in proof.statistics},
         "conditions": [writer.written(spelt_out(proof.spelt_out(c), proof.statistics, ())) for c in conditions],
-        "results": ({"posterior": writer.posterior()} if proof.result else {})
+        "results": ({"posterior": writer.distribution(proof.posterior)} if proof.result else {})
         | ({"estimator": writer.estimator(estimate)} if estimate else {})
         | {name: writer.further(result) for name, result in proof.results.items()},
         "claims": {each.claim.result: claim_entry(proof, each) for each in proof.judgements},

@@ -9,7 +9,7 @@ from sympy import Expr
 
 from ..model.problem import Problem
 from ..notation.functions import ungroup
-from ..notation.nodes import Compare, Expectation, OfTruth, Risk, free
+from ..notation.nodes import Compare, Expectation, OfTruth, Predictive, Risk, free
 from ..numeric.clock import OutOfTime, check_time, time_limit
 from ..numeric.context import NumericError, decimal
 from ..progress import with_progress
@@ -17,18 +17,21 @@ from ..proof.record import Chain, Proof, Prose, Step, Verdict, steps_in
 from ..proof.statements import (
     Attains,
     Averaged,
+    Credible,
     Distributed,
     Equivalent,
     Given,
     IsMinimax,
     Marginal,
     Minimises,
+    Predicted,
     Proportional,
     Relation,
     Sampled,
     Tends,
     Turns,
 )
+from .credible import check_credible, check_predicted
 from .hunt import needs_hunting, suspects
 from .marginals import check_averaged, check_marginal
 from .meanings import Fails, NoEvidence, Trial, check_distributed, check_equivalent, check_kernel, check_relation
@@ -77,7 +80,7 @@ class Checker:
         for statement in (s for s in statements if isinstance(s, Given)):
             name, exponent = statement.lhs.as_base_exp()
             is_new = (
-                (name.is_Symbol or isinstance(name, OfTruth))
+                (name.is_Symbol or isinstance(name, OfTruth | Predictive))
                 and name not in (problem.estimate, *definitions)
                 and name not in free(statement.rhs)
             )
@@ -123,7 +126,7 @@ class Checker:
         statement = step.statement
         if step.within is not None:
             return self._variant(step.within).judge(replace(step, within=None))
-        if isinstance(statement, Tends | IsMinimax):
+        if step.hypotheses or isinstance(statement, Tends | IsMinimax):
             return self._cited(step)
         if isinstance(statement, Given):
             if statement in self._defining or self._defines_the_risk(statement):
@@ -195,13 +198,9 @@ class Checker:
                     return None
                 except Fails as failure:
                     values = {name: decimal(value, self.problem.digits + 2) for name, value in failure.values.items()}
-                    verdict = Verdict(
-                        "refuted", note=failure.note, counterexample=point.describe(self.problem.observation) | values
-                    )
+                    verdict = Verdict("refuted", note=failure.note, counterexample=point.describe() | values)
                 except NumericError as error:
-                    verdict = Verdict(
-                        "unchecked", note=str(error), counterexample=point.describe(self.problem.observation)
-                    )
+                    verdict = Verdict("unchecked", note=str(error), counterexample=point.describe())
                 else:
                     return Verdict("verified")
         return verdict
@@ -213,6 +212,10 @@ class Checker:
             check_least_maximum(statement, trial)
         elif isinstance(statement, Sampled):
             check_sampled(statement, trial, self.problem)
+        elif isinstance(statement, Predicted):
+            check_predicted(statement.law, trial)
+        elif isinstance(statement, Credible):
+            check_credible(statement, trial)
         elif isinstance(statement, Minimises):
             check_minimum(statement, trial, self.problem.loss.vanishing is not None)
         elif isinstance(statement, Attains):

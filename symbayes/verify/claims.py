@@ -72,9 +72,9 @@ def judge_claims(proof: Proof, verdicts: Mapping[Step, Verdict] | None) -> tuple
 def _as_claimed(problem: Problem, claim: Claim) -> Problem:
     """What the claim has a symbol for is free. What it has not, and the problem gives a number for, keeps it."""
     formula = claim.formula
-    is_about_samples = contains(formula, OverSample) or problem.observation in free(formula)
+    is_about_samples = contains(formula, OverSample) or not free(formula).isdisjoint(problem.sizes)
     numbers = problem.numbers if is_about_samples else problem.values
-    values = {s: value for s, value in numbers.items() if s not in free(formula) and s != problem.observation}
+    values = {s: value for s, value in numbers.items() if s not in free(formula) and s not in problem.sizes}
     return replace(problem, values=values, data=None if is_about_samples else problem.data)
 
 
@@ -293,7 +293,7 @@ class _Referee:
                 try:
                     claimed = self._claimed_at(scope)
                 except NumericError:
-                    return point.describe(self.problem.observation) | {
+                    return point.describe() | {
                         "claimed": "no value",
                         "true": decimal(truth, SHOWN_DIGITS),
                     }
@@ -307,7 +307,7 @@ class _Referee:
                 )
                 if digits:
                     values = {"claimed": decimal(claimed, digits), "true": decimal(truth, digits)}
-                    return point.describe(self.problem.observation) | place | values
+                    return point.describe() | place | values
         return {}
 
     def _slip(self, step: Step) -> Text:

@@ -5,10 +5,11 @@ from functools import partial
 from itertools import islice, pairwise, takewhile
 
 import sympy as sp
-from sympy import Expr
+from sympy import Expr, Symbol
 
 from ..model.laws import FAMILIES, Law
 from ..model.problem import Problem
+from ..notation.functions import substitute
 from ..notation.nodes import (
     HALF,
     INFINITY,
@@ -17,8 +18,10 @@ from ..notation.nodes import (
     Compare,
     OverSample,
     contains,
+    covariates_in,
     free,
     is_infinite,
+    parts,
 )
 from ..numeric.context import Divergent, NumericError, Real, decimal
 from ..numeric.quadrature import Span
@@ -33,13 +36,18 @@ _SCAN = (-9, -4, -2, -1, -0.3, 0.4, 1.1, 2.1, 4.2, 9)
 
 def with_valid_laws(problem: Problem) -> Problem:
     """The problem, with a law's own constants assumed positive if it is a distribution only then."""
-    for law in (part for whole in problem.laws for part in _typed(whole)):
-        key = "likelihood" if law.variable == problem.observation else "prior"
+    for law in (part for whole in (*problem.laws, *problem.predicted.values()) for part in _typed(whole)):
+        key = (
+            "likelihood" if law.variable in problem.sizes else "prior" if law.variable in problem.parameters else "find"
+        )
         if key == "likelihood":
             problem = problem.with_laws(partial(_with_jeffreys_range, problem, law))
         if not (fault := _fault(problem, law)):
             continue
         unsigned = problem.unrestricted(law.symbols)
+        unsigned += [
+            c for c in covariates_in(law.density) if not any(c in parts(each) for each in problem.row_conditions)
+        ]
         options = [[symbol] for symbol in unsigned] + [unsigned] * (len(unsigned) > 1)
         for symbols in options:
             assumed = replace(problem, assumptions=(*problem.assumptions, *(Compare(s, ">", ZERO) for s in symbols)))
@@ -103,10 +111,20 @@ def _with_jeffreys_range(problem: Problem, likelihood: Law, prior: Law) -> Law:
 
 def _fault(problem: Problem, law: Law, is_strict: bool = False) -> str:
     """If strict, a formula that has no value is at fault too."""
-    assumptions = tuple(
-        c for c in problem.conditions if not contains(c, OverSample) and problem.observation not in free(c)
+    fixed = {c: Symbol(c.args[0].name) for c in problem.covariates}  # one row's values are constants
+    law = law.substituted(fixed) if fixed and law.variable in problem.sizes else law
+    assumptions = tuple(substitute(c, fixed) for c in problem.row_conditions) + tuple(
+        c for c in problem.conditions if not contains(c, OverSample) and free(c).isdisjoint(problem.sizes)
     )
-    plain = replace(problem, data=None, assumptions=assumptions, likelihood=None, others=problem.laws[-1].symbols)
+    plain = replace(
+        problem,
+        data=None,
+        assumptions=assumptions,
+        likelihood=None,
+        more=(),
+        scheme=None,
+        others=frozenset().union(*(each.symbols for each in problem.likelihoods), fixed.values()),
+    )
     is_whole = any(law is each for each in problem.priors)
     for index, point in enumerate(
         islice(Sampler(plain, {}, (), None, _DIGITS).points((), False), 1 if is_strict else 4)

@@ -26,6 +26,7 @@ from ..notation.nodes import (
     Plus,
     Times,
     contains,
+    covariates_in,
     free,
     last_place,
     parts,
@@ -194,6 +195,9 @@ def check_relation(statement: Relation, trial: Trial) -> None:
             ((s.rough if k and is_scan else s).bind(variable, x), {**at, variable.name: x}) for k, (x, (s, at)) in pairs
         ]
     for variable in inner:
+        if covariates_in(setting.averaged[variable].weight) and setting.averaged[variable].is_normalised:
+            places = [(next(there.observations(variable))[0], at) for there, at in places]
+            continue
         levels = zip(places, cycle((0.31, 0.87, 0.08)))
         chosen = [(there, at, likely_given(there, variable, (level,))[0]) for (there, at), level in levels]
         places = [(there.bind(variable, x), {**at, variable.name: x}) for there, at, x in chosen]
@@ -256,7 +260,7 @@ def check_distributed(law: Law, trial: Trial) -> None:
     if law.components:
         law = mixture((weight, part.substituted({})) for weight, part in law.components)
     for atom in map(scope.value, (*scope.setting.atoms, *law.atoms)):
-        _check_equal(Relation(Density(law.variable), "=", law.density), trial, law.variable, atom)
+        check_equal(Relation(Density(law.variable), "=", law.density), trial, law.variable, atom)
     _check_support(law, trial)
     check_relation(Relation(Density(law.variable), "=", law.density), Trial(scope, trial.digits, law.support, [], 3))
 
@@ -279,7 +283,7 @@ def check_kernel(law: Law, trial: Trial) -> None:
     check_relation(Relation(Density(law.variable), "propto", law.density), trial)
 
 
-def _check_equal(statement: Relation, trial: Trial, variable: Symbol, x: Real) -> None:
+def check_equal(statement: Relation, trial: Trial, variable: Symbol, x: Real) -> None:
     left, right = _sides(statement, trial.scope.bind(variable, x), {variable.name: x})
     if not trial.agree(left, right):
         raise Fails("the sides differ", **{variable.name: x}, left=left, right=right)

@@ -12,33 +12,34 @@ from sympy import Expr, Symbol
 
 from ..model.problem import Problem
 from ..notation.functions import within
-from ..notation.nodes import Derivative, Information, JointDensity, SampleProduct, SampleSum, Times
+from ..notation.nodes import Derivative, Information, JointDensity, SampleSum, Times
 from ..numeric.setting import Conditional, Setting, SumOfDraws
 from ..proof.statements import Averaged, Marginal, Relation, Sampled, Statement
 
 
 def _joint(problem: Problem) -> Expr:
     factors = [law.bounded_by(problem.parameters) for law in problem.priors]
-    if law := problem.likelihood:
-        factors.append(SampleProduct(law.bounded_by(problem.parameters), law.variable))
+    factors += [problem.over_sample(law, law.bounded_by(problem.parameters)) for law in problem.likelihoods]
     return Times(*factors) if len(factors) > 1 else factors[0]
 
 
 def _densities(problem: Problem) -> dict[Expr, Expr]:
     meanings = {problem.density_of(law): law.density for law in problem.laws}
     meanings[JointDensity(*(law.variable for law in problem.priors))] = _joint(problem)
+    if problem.scheme and problem.scheme.survival is not None:
+        meanings[problem.survival_of(problem.observation)] = problem.scheme.survival
     for theta in (law.variable for law in problem.priors if problem.likelihood):
         score, (x, *given) = (
-            Derivative(sp.log(problem.laws[-1].density), theta, 1),
-            problem.density_of(problem.laws[-1]).args,
+            Derivative(sp.log(problem.likelihoods[0].density), theta, 1),
+            problem.density_of(problem.likelihoods[0]).args,
         )
-        meanings[Information(theta, *given)] = problem.laws[-1].conditional.mean(score**2, x)
+        meanings[Information(theta, *given)] = problem.likelihoods[0].conditional.mean(score**2, x)
     return meanings
 
 
 def setting_of(problem: Problem, definitions: Mapping[Expr, Expr], statements: Sequence[Statement] = ()) -> Setting:
     weight, loss, waiting = _joint(problem), problem.loss_formula, list(problem.priors)
-    averaged = {problem.observation: problem.laws[-1].conditional} if problem.likelihood else {}
+    averaged = {law.variable: law.conditional for law in problem.likelihoods}
     for statement in statements:
         if isinstance(statement, Marginal):
             (law,) = (law for law in waiting if law.variable not in statement.variables)
@@ -50,8 +51,10 @@ def setting_of(problem: Problem, definitions: Mapping[Expr, Expr], statements: S
     prior = problem.prior
     statistics: dict[Symbol, Conditional | SumOfDraws] = {}
     for name, meaning in definitions.items():
-        if isinstance(meaning, SampleSum):
-            statistics[name] = SumOfDraws(meaning.args[0], meaning.args[1], problem.size, problem.laws[-1].conditional)
+        if isinstance(meaning, SampleSum) and meaning.args[1] == problem.observation:
+            statistics[name] = SumOfDraws(
+                meaning.args[0], meaning.args[1], problem.size, problem.likelihoods[0].conditional
+            )
     statistics |= {s.statistic: s.of_the_statistic.conditional for s in statements if isinstance(s, Sampled)}
     return Setting(
         {**definitions, **_densities(problem)},

@@ -6,11 +6,14 @@ statement is checked on raw draws.
 
 from __future__ import annotations
 
+import math
 import random
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from itertools import islice
 
 from sympy import Expr, Symbol, Tuple
 
@@ -28,9 +31,11 @@ from ..notation.nodes import (
     Mode,
     OverSample,
     contains,
+    covariates_in,
     free,
 )
 from ..numeric.context import NumericError, Real, Undefined, decimal
+from ..numeric.records import Records, Row, Samples
 from ..numeric.scope import Scope
 from ..numeric.setting import Setting
 from ..proof.statements import Statement
@@ -48,7 +53,7 @@ _SIZES = (1, 3, 2, 5)
 class Point:
     setting: Setting
     values: Mapping[Symbol, Fraction]
-    rows: Mapping[Fraction, int] | None
+    rows: Samples | None
     _scopes: dict[int, Scope] = field(default_factory=dict)
     witness: str = ""  # what stands in for an arbitrary density
     base: Point | None = None  # the same distribution, with other values for symbols that it does not involve
@@ -87,12 +92,12 @@ class Point:
                     return condition
         return None
 
-    def describe(self, observation: Symbol | None) -> dict[str, str]:
+    def describe(self) -> dict[str, str]:
         shown = {symbol.name: _short(value) for symbol, value in self.values.items()}
-        if self.rows and len(self.rows) <= 12 and observation is not None and observation not in self.values:
-            shown[observation.name] = ", ".join(
-                _short(row) for row, count in self.rows.items() for _ in range(min(count, 12))
-            )
+        for x, records in (self.rows or {}).items():
+            rows = list(islice(records.rows, 150))
+            for k, column in enumerate(records.columns if len(records.counts) <= 12 and x not in self.values else ()):
+                shown[x.name if column == x else column.args[0].name] = ", ".join(_short(row[k]) for row in rows)
         return shown | ({"density": self.witness} if self.witness else {})
 
 
@@ -134,9 +139,9 @@ class Sampler:
     def _at_data(self, general: Setting, stated: Law | None) -> Setting:
         problem, data = self.problem, self.problem.data
         meanings = {**general.definitions, **problem.numbers}
-        if data is None or (data.rows and len(data.rows) <= _MAX_ROWS_MULTIPLIED) or stated is None:
+        if data is None or (data.distinct_rows or math.inf) <= _MAX_ROWS_MULTIPLIED or stated is None:
             return replace(general, definitions=meanings)
-        if not data.rows or len(data.rows) > _MAX_ROWS_SUMMED:
+        if (data.distinct_rows or math.inf) > _MAX_ROWS_SUMMED:
             meanings |= problem.summarised((*meanings.values(), *problem.assumptions))
         averaged = {**general.averaged, **self._stated_conditionals}
         ends = (stated.lower, stated.upper)
@@ -144,7 +149,11 @@ class Sampler:
 
     def _unknowns(self, at_data: bool) -> list[Symbol]:
         problem = self.problem
-        symbols = [*problem.constants, *[problem.size] * problem.size.is_Symbol, *(() if at_data else self._letters)]
+        symbols = [
+            *problem.constants,
+            *(size for size in problem.sizes.values() if size.is_Symbol),
+            *(() if at_data else self._letters),
+        ]
         return [symbol for symbol in symbols if not (at_data and symbol in problem.numbers)]
 
     def is_fixed(self, at_data: bool) -> bool:
@@ -176,8 +185,8 @@ class Sampler:
         conditions, unknowns = (*self._conditions, *conditions), self._unknowns(at_data)
         whole = {c.args[0] for c in conditions if isinstance(c, IsInteger)}
         values = {s: self._propose(rng, s in whole, is_negative=(index + k) % 2 == 1) for k, s in enumerate(unknowns)}
-        if problem.size in values:
-            values[problem.size] = Fraction(_SIZES[index % len(_SIZES)])
+        sizes = [size for size in problem.sizes.values() if size in values]
+        values |= {size: Fraction(_SIZES[(index + k) % len(_SIZES)]) for k, size in enumerate(sizes)}
         on_constants = tuple(c for c in conditions if not self._needs_data(c))
         stand_ins = self._stand_ins(conditions, at_data)
         for _ in range(_MAX_REPAIRS if len(stand_ins) == 1 else _MAX_REPAIRS // 4):
@@ -198,8 +207,7 @@ class Sampler:
                 if (failing := point.violated(conditions, self._digits)) is None:
                     return point
             movable = [symbol for symbol in unknowns if symbol in self._symbols_of(failing)]
-            if self._needs_data(failing) and problem.size in values:
-                movable.append(problem.size)
+            movable += sizes * self._needs_data(failing)
             if len(stand_ins) > 1 and self._needs_data(failing) and (not movable or rng.random() < 0.2):
                 index += 1
             if not movable and (self.is_fixed(at_data) or not self._needs_data(failing)):
@@ -237,12 +245,12 @@ class Sampler:
 
     def _needs_data(self, condition: Expr) -> bool:
         spelt = self._spelt_out(condition)
-        return contains(spelt, (OverSample, *_NEED_THE_POSTERIOR)) or self.problem.observation in free(spelt)
+        return contains(spelt, (OverSample, *_NEED_THE_POSTERIOR)) or not free(spelt).isdisjoint(self.problem.sizes)
 
     def _moved(self, point: Point, failing: Expr, symbol: Symbol, is_whole: bool, rng: random.Random) -> Fraction:
         """A fresh value, or one at or past where the failing condition would turn if it were linear."""
         old = point.values[symbol]
-        if symbol == self.problem.size:
+        if symbol in self.problem.sizes.values():
             return rng.choice((old + 1, old + 1, 2 * old, Fraction(1))) if old < 400 else Fraction(1)
         fresh = self._propose(rng, is_whole, rng.random() < 0.25)
         is_exact = isinstance(failing, IsInteger) or getattr(failing, "op", "") == "="
@@ -273,27 +281,46 @@ class Sampler:
 
     def _with_rows(self, point: Point, rng: random.Random, at_data: bool) -> Point:
         """Observations that are possible for one value of the parameter. They need not be likely."""
-        problem, law = self.problem, self.problem.likelihood
-        if law is None or (at_data and problem.data):
-            return (
-                Point(point.setting, point.values, problem.data.rows, witness=point.witness) if problem.data else point
-            )
-        scope = point.scope(self._digits)
+        problem = self.problem
+        if problem.likelihood is None or (at_data and problem.data):
+            return Point(point.setting, point.values, problem.records, witness=point.witness) if problem.data else point
+        scope, samples = point.scope(self._digits), {}
         try:
             with scope.working():
                 there = scope
                 for prior in problem.priors:
-                    truth = _within(rng, there, prior, self._propose)
-                    there = there.bind(prior.variable, scope.mp.mpf(truth.numerator) / truth.denominator)
-                size = int(scope.value(problem.size))
-                distinct = [_within(rng, there, law, self._propose) for _ in range(min(size, 6))]
+                    there = there.at_row((prior.variable,), (_within(rng, there, prior, self._propose),))
+                for law, size in zip(problem.likelihoods, problem.sizes.values(), strict=True):
+                    samples[law.variable] = self._sample(rng, there, law, int(scope.value(size)))
         except (NumericError, ValueError):
             return point
-        rows: dict[Fraction, int] = {}
+        single = {x: next(samples[x].rows)[0] for x, size in problem.sizes.items() if size == 1}
+        return Point(point.setting, {**point.values, **single}, samples)
+
+    def _sample(self, rng: random.Random, scope: Scope, law: Law, size: int) -> Records:
+        x = law.variable
+        columns = (x, *(column for column in self.problem.covariates if column.args[1] == x))
+        distinct = [self._row(rng, scope, law, columns) for _ in range(min(size, 6))]
+        counts: Counter[Row] = Counter()
         for k, row in enumerate(distinct):
-            rows[row] = rows.get(row, 0) + size // len(distinct) + (k < size % len(distinct))
-        single = {law.variable: distinct[0]} if problem.size == 1 else {}
-        return Point(point.setting, {**point.values, **single}, rows)
+            counts[row] += size // len(distinct) + (k < size % len(distinct))
+        return Records(columns, counts)
+
+    def _row(self, rng: random.Random, scope: Scope, law: Law, columns: tuple[Expr, ...]) -> Row:
+        conditions = [c for c in self.problem.row_conditions if law.variable in free(c)]
+        conditions += [c for c in law.constraints if covariates_in(c)]
+        whole = {c.args[0] for c in conditions if isinstance(c, IsInteger)}
+        for _ in range(_MAX_REPAIRS):
+            known = tuple(
+                Fraction(rng.choice((0, 1, 1, 2, 3, 6)))
+                if c in whole
+                else self._propose(rng, False, rng.random() < 0.3)
+                for c in columns[1:]
+            )
+            there = scope.at_row(columns, (Fraction(0), *known)) if known else scope
+            if all(map(there.holds, conditions)):
+                return _within(rng, there, law, self._propose), *known
+        raise Undefined("no values were found for a row")
 
 
 def _proposal(rng: random.Random, is_whole: bool, is_negative: bool) -> Fraction:

@@ -7,8 +7,7 @@ from typing import Any
 import sympy as sp
 from sympy import Expr, Symbol, Tuple
 
-from ...algebra.facts import NEGATIVE, POSITIVE, Facts
-from ...algebra.solve import solve
+from ...algebra.facts import NEGATIVE, POSITIVE
 from ...algebra.tails import at_end
 from ...algebra.terms import expand, separate, total
 from ...algebra.tidy import settled, tidy, together
@@ -26,7 +25,6 @@ from ...notation.nodes import (
     Derivative,
     Group,
     Interval,
-    Limit,
     OverSample,
     Ties,
     Times,
@@ -40,6 +38,7 @@ from ...proof.record import Proof, Result, Step, spelt_out
 from ...proof.statements import Distributed, Minimises, Relation
 from ...proof.writer import ChainBuilder, listing, text
 from ...refusal import Refusal
+from ..coordinates import in_coordinates
 from ..result import NOT_A_FORMULA
 from ..work import Work
 from .study import Study
@@ -49,7 +48,14 @@ _EXAMPLES_TRIED = 4
 
 def invariance(study: Study, g: Expr) -> Result:
     problem, writer, theta = study.problem, study.writer, study.theta
-    if problem.estimand != theta or problem.hierarchy or problem.rule == "minimax":
+    if (
+        problem.estimand != theta
+        or problem.hierarchy
+        or problem.more
+        or problem.covariates
+        or problem.scheme
+        or problem.rule == "minimax"
+    ):
         raise Refusal(
             "bad-input", "invariance compares the Bayes estimates of one parameter and of a function of it.", "find"
         )
@@ -69,36 +75,10 @@ def invariance(study: Study, g: Expr) -> Result:
 
 
 def _in_new_coordinates(study: Study, g: Expr, phi: Symbol) -> Problem | None:
-    """The same problem with the parameter φ = g(θ), if g is monotone, can be inverted, and θ has a density."""
-    problem, theta, prior = study.problem, study.theta, study.problem.prior
-    facts = Facts((*problem.conditions, *prior.support))
-    trend = facts.sign(derivative(g, theta))
-    if trend not in (POSITIVE, NEGATIVE) or prior.is_discrete or prior.has_point_masses:
+    if (change := in_coordinates(study.problem, g, phi)) is None:
         return None
-    ends = [at_end(g, theta, end, side, facts) for side, end in ((-1, prior.lower), (1, prior.upper))][:: max(trend)]
-    facts = facts.given(*between(ends[0], phi, ends[1]))
-    inverse = solve(g - phi, theta, facts)
-    if inverse is None or contains(Tuple(*ends), Limit):
-        return None
-    jacobian, back = tidy(max(trend) * derivative(inverse.root, phi), facts), {theta: inverse.root}
-    study.known["jacobian"] = (inverse.root, jacobian)
-    law = Law(phi, substitute(prior.density, back) * jacobian, ends[0], ends[1], constraints=prior.constraints)
-    likelihood = problem.likelihood
-    if likelihood is not None:
-        fixed = tuple(c for c in likelihood.constraints if theta not in free(c))
-        likelihood = replace(replace(likelihood, family=None, arguments=()).substituted(back), constraints=fixed)
-    estimate = study.work.fresh(f"{phi.name}_hat")
-    order = (*problem.order, phi)
-    return replace(
-        problem,
-        prior=law,
-        likelihood=likelihood,
-        estimand=phi,
-        estimate=estimate,
-        order=order,
-        arguments={},
-        find=("estimator",),
-    )
+    study.known["jacobian"], estimate = (change.inverse, change.jacobian), study.work.fresh(f"{phi.name}_hat")
+    return replace(change.problem, estimate=estimate, arguments={}, predicted={}, find=("estimator",))
 
 
 def _in_our_names(study: Study, proof: Proof, expr: Expr) -> Expr:
@@ -259,8 +239,8 @@ def _show_counterexample(study: Study, g: Expr, changed: Problem) -> None:
         shown: list[Any] = [
             Compare(s, "=", v) for s, v in example.values.items() if s not in (problem.loss.vanishing, problem.size)
         ]
-        if example.data and example.data.rows:
-            rows = [sp.Rational(row) for row, count in example.data.rows.items() for _ in range(count)]
+        for records in example.records.values():
+            rows = [sp.Rational(row[0]) for row in records.rows]
             shown.append(
                 text("the observation{} {}", "s" * (len(rows) > 1), listing(rows))
                 if len(rows) <= 12

@@ -1,11 +1,15 @@
 """Each result that `find` can name, beyond the posterior and the estimator."""
 
+from ...model.problem import kind_of
+from ...notation.nodes import covariates_in
 from ...proof.record import Result
 from ...refusal import Refusal
+from .credible import hpd, interval
 from .invariance import invariance
 from .limit import limit
 from .minimax import minimax
 from .normality import asymptotic_variance
+from .predictive import predictive
 from .risk import bayes_risk, bias, posterior_risk, risk
 from .study import Study
 
@@ -19,15 +23,26 @@ _OF_THE_SAMPLE = {
 }
 
 
+_WITH_AN_ARGUMENT = {"invariance": invariance, "interval": interval, "hpd": hpd}
+
+
 def further_results(study: Study) -> dict[str, Result]:
     problem, results = study.problem, {}
     for name in dict.fromkeys(problem.find):
         if name in _OF_THE_SAMPLE:
-            if problem.hierarchy or problem.is_general:
-                raise Refusal("unsolved", f"{name} is derived for one parameter and a particular loss.", "find")
+            is_plain = not problem.covariates and not problem.scheme
+            is_life_test = problem.scheme and problem.scheme.failed == 1 and name in ("bias", "risk", "bayes_risk")
+            is_life_test = is_life_test and not covariates_in(study.likelihood.density)
+            if problem.hierarchy or problem.more or problem.is_general or not (is_plain or is_life_test):
+                message = (
+                    f"{name} is derived for one parameter, a particular loss, and observations that are all alike."
+                )
+                raise Refusal("unsolved", message, "find")
             results[name] = _OF_THE_SAMPLE[name](study)
         elif name == "posterior_risk":
             results[name] = posterior_risk(study)
-        elif name.startswith("invariance"):
-            results[name] = invariance(study, problem.arguments[name])
+        elif kind_of(name) == "predictive":
+            results[name] = predictive(study, problem.predicted.get(name))
+        elif name in problem.arguments:
+            results[name] = _WITH_AN_ARGUMENT[kind_of(name)](study, problem.arguments[name])
     return results

@@ -85,7 +85,7 @@ def _tails(function: Expr, measure: Measure | None, facts: Facts) -> list[Expr]:
     inside = facts.given(*measure.law.support)
     terms = separate(ungroup(function), measure.law.variable, inside)
     kernels = (measure.kernel * Kernel.of(term, measure.law.variable, inside) for term in terms)
-    return [need for kernel in kernels for need in convergence(kernel, measure.range, inside, ONE) or ()]
+    return [need for kernel in kernels for need in convergence(kernel, measure.range, inside, {}) or ()]
 
 
 def _defined(study: Study, stems: tuple[str, ...], value: Expr) -> tuple[Expr, ChainBuilder]:
@@ -187,7 +187,7 @@ def prior_mean(study: Study, prior: Law, function: Expr, facts: Facts) -> tuple[
     found = None if contains(function, MeanGiven) else measure.tidy_mean(function, facts)
     if not prior.is_normalised:
         total = measure.tidy_mean(ONE, facts)
-        tails = total.needs if total else convergence(measure.kernel, measure.range, facts, ONE)
+        tails = total.needs if total else convergence(measure.kernel, measure.range, facts, {})
         if tails is None or not all(map(facts.is_positive, tails)):
             raise Refusal("bad-input", "a Bayes risk is a mean over the prior, which must be proper.", "find")
         whole /= prior.accumulated(prior.density)

@@ -65,11 +65,11 @@ def statistic_of(study: Study, estimator: Expr) -> Symbol:
                 study.likelihood.conditional,
             )
         )
-        _exist_everywhere(study, statistic, law)
+        exist_everywhere(study, statistic, law)
     return statistic
 
 
-def _exist_everywhere(study: Study, statistic: Symbol, law: Law | None) -> None:
+def exist_everywhere(study: Study, statistic: Symbol, law: Law | None) -> None:
     """A condition on the data must hold at every sample, which it does if it does at the worst."""
     facts, work = study.facts, study.work
     inside = facts.given(*(law.support if law else work.sure_of_the_statistics))

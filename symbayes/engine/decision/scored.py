@@ -34,6 +34,7 @@ from ...proof.record import Step
 from ...proof.statements import Relation
 from ...proof.writer import ChainBuilder
 from ...refusal import Refusal
+from .life_test import on_total_exposure
 from .study import Study
 
 
@@ -43,6 +44,8 @@ def scored_estimator(study: Study) -> Expr:
         study.known["estimator"] = (
             _bayes(study) if typed is None else _most_likely(study) if isinstance(typed, Mode) else _typed(study, typed)
         )
+        if study.problem.scheme:
+            study.known["estimator"] = on_total_exposure(study, study.known["estimator"])
     return study.known["estimator"]
 
 
@@ -53,7 +56,7 @@ def _typed(study: Study, formula: Expr) -> Expr:
 
     study.writer.heading("The estimator")
     estimator = named(formula)
-    study.sample.introduce_names()
+    study.work.introduce_names()
     study.writer.say("From here on {} stands for {}.", study.problem.estimate, estimator)
     return estimator
 
@@ -66,13 +69,13 @@ def _most_likely(study: Study) -> Expr:
     facts = study.facts.given(*known, *work.sure_of_the_statistics)
     ends = solved_range(study.sample.slacks(), theta, *study.truths, facts)
     facts = facts.given(*between(ends[0], theta, ends[1])) if ends else facts
-    found = shapes(kernel, *ends, facts, study.problem.size) if ends and not study.problem.prior.is_discrete else []
+    found = shapes(kernel, *ends, facts, study.problem.sizes) if ends and not study.problem.prior.is_discrete else []
     peaks = [shape for shape in found if shape.kind == "unimodal"]
     if ends is None or not (peaks or (len(found) == 1 and found[0].kind != "flat")):
         raise Refusal("unsolved", "the likelihood has no single maximum that can be written down.", "estimator")
-    study.sample.introduce_names()
+    study.work.introduce_names()
     shape, inside = (peaks or found)[0], between(ends[0], theta, ends[1])
-    likelihood = study.sample.product(study.problem.density_of(study.likelihood))
+    likelihood = study.sample.in_names
     writer.say("The score is")
     chain = ChainBuilder(Derivative(sp.log(likelihood), theta, 1), inside).then(
         "=", score(kernel), "score", "differentiate"
