@@ -15,7 +15,7 @@ from ..notation.nodes import HALF, INFINITY, ONE, ZERO, free, is_infinite
 from .facts import NONNEGATIVE, Facts
 from .kernel import Kernel
 from .terms import add_terms, carrier, coefficients, expand, separate, size
-from .tidy import tidy
+from .tidy import regrouped, tidy
 
 
 @dataclass(frozen=True)
@@ -182,6 +182,7 @@ def student(kernel: Kernel, lower: Expr, upper: Expr, facts: Facts, degree: int 
         return None
     centre = tidy(-quadratic[1] / (2 * a), facts)
     square, s = tidy(expand(quadratic[0] / a - centre**2), facts), -exponent
+    square = square if facts.is_positive(square) else regrouped(square, facts)
     if not facts.is_positive(square):
         return None
     width = tidy(sp.sqrt(square), facts)

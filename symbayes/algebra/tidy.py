@@ -1,6 +1,7 @@
 """Formulas as a book would print them, by a few targeted rewrites in place of `simplify`."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 import sympy as sp
 from sympy import Dummy, Expr
@@ -115,16 +116,24 @@ def _with_gammas_aligned(expr: Expr) -> Expr:
 
 
 def regrouped(expr: Expr, facts: Facts) -> Expr:
-    """k + ab² + cd² − (ab + cd)²/(a + c) as k + ac(b − d)²/(a + c): a square completed to clear the fractions."""
-    for symbol in (
-        sorted(free(expr), key=lambda s: (not s.name.endswith("_bar"), s.name)) if _has_sum_below(expr) else ()
-    ):
+    """k + ab² + cd² − (ab + cd)²/(a + c) as k + ac(b − d)²/(a + c): squares completed to clear the fractions."""
+    for rest, square in _squares(expr, facts) if _has_sum_below(expr) else ():
+        if not _has_sum_below(rest):
+            return rest + square
+    for rest, square in _squares(expr, facts) if _has_sum_below(expr) else ():
+        for last, second in _squares(rest, facts):
+            if not _has_sum_below(last):
+                return last + second + square
+    return expr
+
+
+def _squares(expr: Expr, facts: Facts) -> Iterator[tuple[Expr, Expr]]:
+    """For each symbol in which this is quadratic: what is left, and the completed square."""
+    for symbol in sorted(free(expr), key=lambda s: (not s.name.endswith("_bar"), s.name)):
         quadratic = coefficients(expr, symbol, facts, 2)
         if quadratic and (a := together(quadratic[2])) is not ZERO:
             centre = together(-quadratic[1] / (2 * a))
-            if not _has_sum_below(rest := expand(together(quadratic[0] - a * centre**2))):
-                return rest + sp.Mul(*sp.Mul.make_args(a), (symbol - centre) ** 2)
-    return expr
+            yield expand(together(quadratic[0] - a * centre**2)), sp.Mul(*sp.Mul.make_args(a), (symbol - centre) ** 2)
 
 
 def _has_sum_below(term: Expr) -> bool:

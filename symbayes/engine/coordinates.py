@@ -94,7 +94,7 @@ def with_the_estimand_as_a_parameter(work: Work) -> Work:
         if (is_smooth and _is_all_closed(problem)) or not _is_all_closed(change.problem):
             return work
     phi, changed = change.problem.parameter, Work(change.problem)
-    changed.writer, changed.title = work.writer, work.title
+    changed.writer, changed.title, changed.stated_estimand = work.writer, work.title, g
     inside = change.problem.prior.support if not free(Tuple(*change.problem.prior.support)) & problem.parameters else ()
     undone = Relation(substitute(g, {change.old: Group(change.inverse)}), "=", phi)
     slope = Relation(call("abs", Derivative(change.inverse, phi, 1)), "=", change.jacobian)

@@ -3,6 +3,7 @@
 import sympy as sp
 from sympy import Expr
 
+from ..algebra.facts import NONNEGATIVE
 from ..algebra.terms import coefficients
 from ..algebra.tidy import tidy, together
 from ..notation.functions import substitute
@@ -24,9 +25,9 @@ def _weights(work: Work, value: Expr) -> tuple[Expr, Expr, Expr] | None:
         if not line or before is ZERO or before.has(sp.zoo, sp.nan):
             continue
         weight = tidy(together(1 - line[0] / before), facts)
-        if facts.is_positive(weight) and facts.is_positive(together(1 - weight)):
+        if facts.sign(weight) <= NONNEGATIVE and weight is not ZERO and facts.is_positive(together(1 - weight)):
             own = tidy(together(line[1] * statistic / weight), facts)
-            if not free(own) & problem.prior.symbols:
+            if not free(own) & problem.prior.symbols and facts.is_positive(sp.denom(own)):
                 return weight, own, tidy(before, facts)
     return None
 

@@ -28,6 +28,8 @@ def _expressions(blocks: Iterable[Block]) -> Iterator[Expr]:
         yield from (item for item in getattr(block, "text", ()) if isinstance(item, Basic))
         for step in steps_in(block):
             values = (getattr(step.statement, field.name) for field in fields(step.statement))
+            law = getattr(step.statement, "law", None)
+            yield from (law.density,) if law else ()
             yield from (value for value in (*values, *step.conditions) if isinstance(value, Basic))
 
 

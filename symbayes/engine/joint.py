@@ -76,17 +76,18 @@ def eliminate(work: Work, joint: Joint, law: Law) -> Elimination:
         total = closed(work, normaliser(inner.kernel, inner.range, facts))
     value = inner.law.accumulated(inner.kernel.expr) if total is None else total.value
     factors = powers(inner.constant * value, facts)
-    factors = powers(sp.Mul(*(power(_cleared(base, facts), e) for base, e in factors.items())), facts)
+    factors = powers(sp.Mul(*(power(_cleared(base, work), e) for base, e in factors.items())), facts)
     kept = {base: e for base, e in factors.items() if (free(base) | free(e)) & remaining}
     if sp.E in kept:
         kept[sp.E] = regrouped_in(kept[sp.E], [other.variable for other in others], facts, keeps_constant=False)
     return Elimination(inner, total, Joint(others, product(kept), tuple(slacks)))
 
 
-def _cleared(base: Expr, facts: Facts) -> Expr:
+def _cleared(base: Expr, work: Work) -> Expr:
     """a + b·φ/(1 − φ) over its common denominator."""
     terms = base.args if base.is_Add else ()
-    return sp.Mul(*carrier(base, facts)) if any(sp.denom(term).is_Add for term in terms) else base
+    is_split = any((below := sp.denom(term)).is_Add or below == work.problem.estimand for term in terms)
+    return sp.Mul(*carrier(base, work.facts)) if is_split else base
 
 
 def regrouped_in(exponent: Expr, variables: list[Symbol], facts: Facts, keeps_constant: bool = True) -> Expr:

@@ -69,7 +69,7 @@ def marginal_weight(work: Work, samples: list[Sample]) -> tuple[Kernel, Expr, Ex
     A prior with point masses is not in that kernel.
     """
     plan = planned(work, samples)
-    work.problem, work.eliminations = replace(work.problem, prior=plan.last), plan.steps
+    work.problem, work.eliminations, work.joint = replace(work.problem, prior=plan.last), plan.steps, plan.joint
     held = [plan.last.density] * plan.last.has_point_masses
     _show_joint(work, samples, Times(*held, plan.joint.weight), plan.joint.slacks)
     work.writer.heading("Marginal posterior" if work.problem.given else "Marginal distribution")

@@ -33,7 +33,7 @@ def letters_for(work: Work) -> Letters:
     return Letters(
         parameter=problem.parameter,
         estimate=problem.estimate,
-        estimand=problem.estimand,
+        estimand=work.stated_estimand,
         observation=problem.observation,
         size=problem.size,
         more_sizes=tuple(problem.sizes.items())[1:],

@@ -21,7 +21,7 @@ from ..proof.writer import Writer, listing
 from ..refusal import Reason, Refusal
 
 if TYPE_CHECKING:
-    from .joint import Elimination
+    from .joint import Elimination, Joint
 
 _LARGEST_REASONED_WITH = 22
 
@@ -61,7 +61,9 @@ class Work:
         self.sure_of_the_statistics: list[Expr] = []  # true of them with probability 1
         self.unintroduced: list[Step] = []  # the definitions of statistics that the text has yet to give
         self.eliminations: list[Elimination] = []  # how the other parameters were integrated out
+        self.joint: Joint | None = None
         self.title: Text = ()
+        self.stated_estimand = problem.estimand
         self.estimate = problem.estimate
         self.writer = Writer()
         self.facts = Facts(

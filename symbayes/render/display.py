@@ -469,4 +469,4 @@ class DisplayPrinter(Printer):
         return f"{self.the_loss(formula)} = {self(formula)}"
 
 
-_NEEDS_NAMES = ("InverseGamma", "Weibull", "Pareto", "NegativeBinomial", "StudentT", "Lomax", "BetaBinomial")
+_NEEDS_NAMES = ("InverseGamma", "Weibull", "Pareto", "NegativeBinomial", "StudentT", "Lomax")

@@ -131,6 +131,7 @@ class Exporter:
             case nodes.Root():
                 return args[0]
             case nodes.Interval():
+                args = [sp.Function("quantile")(end.rhs) if isinstance(end, sp.Eq) else end for end in args]
                 return sp.Interval(args[0], args[1], expr.brackets[0] == "(", expr.brackets[1] == ")")
             case nodes.Ties():
                 return sp.Union(*(item if isinstance(item, sp.Set) else sp.FiniteSet(item) for item in args))

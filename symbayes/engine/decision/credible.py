@@ -29,7 +29,7 @@ from ...notation.nodes import (
 )
 from ...numeric.highest import highest_set
 from ...proof.record import Result, Step
-from ...proof.statements import Credible, Relation
+from ...proof.statements import Credible, Given, Relation
 from ...proof.writer import listing, text
 from ...refusal import Refusal
 from ..result import evaluated
@@ -43,7 +43,7 @@ def _require_one_parameter(study: Study) -> None:
         raise Refusal("unsolved", "a credible set needs the estimand's own posterior, which was not derived.", "find")
 
 
-def _quantile(study: Study, level: Expr, names: tuple[str, ...]) -> Expr:
+def _quantile(study: Study, level: Expr, names: tuple[str, ...]) -> tuple[Expr, Step]:
     """Of the parameter: a formula if the distribution function can be inverted, else a name for the root."""
     work, posterior, law = study.work, study.posterior, study.posterior.law
     point = work.fresh("t", "u", "v")
@@ -63,12 +63,20 @@ def _quantile(study: Study, level: Expr, names: tuple[str, ...]) -> Expr:
         solve(tidy(posterior.constant * found.value, facts) - level, point, facts) if found and is_closed else None
     )
     if solution is not None and not solution.conditions:
-        study.writer.say("{}.", Step(Relation(Cdf(solution.root), "=", level), "quantile"))
-        return solution.root
+        return solution.root, Step(Relation(Cdf(solution.root), "=", level), "quantile")
     root = Root(Compare(Cdf(point), ">=" if has_atoms else "=", level), point, law.lower, law.upper)
-    name, step = work.define(names, root)
-    study.writer.say("Write {}.", step)
-    return name
+    return work.define(names, root)
+
+
+def _quantiles(study: Study, *wanted: tuple[Expr, tuple[str, ...]]) -> list[Expr]:
+    values, steps = zip(*(_quantile(study, level, names) for level, names in wanted), strict=True)
+    verb = "write" if isinstance(steps[0].statement, Given) else "we have"
+    study.writer.say("With the distribution function {}, {} {}.", Cdf(study.theta), verb, listing(steps))
+    return list(values)
+
+
+def _names(study: Study) -> list[tuple[str, ...]]:
+    return [(f"{study.theta.name.replace('_', '')}_{mark}", f"q_{mark}") for mark in "LU"]
 
 
 def _state(study: Study, ends: list[Expr], level: Expr, kind: str, conditions: tuple[Expr, ...] = ()) -> Result:
@@ -84,7 +92,9 @@ def _state(study: Study, ends: list[Expr], level: Expr, kind: str, conditions: t
     number = evaluated(numbers, interval)
     if number != interval and not all(end.is_Rational or is_infinite(end) for end in ends):
         study.writer.say("Here it is {}.", Step(Credible(number, level, is_densest), "evaluate", at_data=True))
-    return Result(interval, general, number, conditions, number, is_set=True)
+    exact = Interval(*map(numbers.put_in, ends), "[]")
+    is_exact = all(end.is_Rational or is_infinite(end) for end in exact.args[:2])
+    return Result(interval, general, exact if is_exact else number, conditions, number, is_set=True)
 
 
 def interval(study: Study, level: Expr) -> Result:
@@ -94,11 +104,7 @@ def interval(study: Study, level: Expr) -> Result:
     study.writer.heading("Credible interval")
     study.writer.say("Each tail is to hold {}.", tails[0])
     if trend in (POSITIVE, NEGATIVE) and (trend == POSITIVE or not study.posterior.law.is_discrete):
-        study.writer.say("Let {} be the distribution function.", Cdf(theta))
-        ends = [
-            _quantile(study, tail, (f"{theta.name}_{mark}", f"q_{mark}"))
-            for tail, mark in zip(tails, "LU", strict=True)
-        ]
+        ends = _quantiles(study, *zip(tails, _names(study), strict=True))
         if estimand != theta:
             study.writer.say(
                 "The estimand {} with {}, so it carries these ends to its own.",
@@ -136,7 +142,7 @@ def hpd(study: Study, level: Expr) -> Result:
     writer.heading("Highest-density set")
     found = [] if law.is_discrete else shapes(posterior.kernel, law.lower, law.upper, work.facts, work.problem.sizes)
     shape = next((s for s in found if all(numbers.holds(c) for c in s.conditions)), None)
-    names = (f"{study.theta.name}_L", "q_L"), (f"{study.theta.name}_U", "q_U")
+    names = _names(study)
     if shape and shape.kind == "flat":
         raise Refusal(
             "no-minimiser", "the density is constant, so every set of this mass is as short as any other.", "find"
@@ -147,13 +153,13 @@ def hpd(study: Study, level: Expr) -> Result:
         writer.say(
             "{} density {} throughout, so the set reaches that end.", opening, "falls" if is_falling else "rises"
         )
-        inner = _quantile(study, level if is_falling else 1 - level, names[is_falling])
+        (inner,) = _quantiles(study, (level if is_falling else 1 - level, names[is_falling]))
         return _state(
             study, [law.lower, inner] if is_falling else [inner, law.upper], level, "highest-density", shape.conditions
         )
     if shape and centre(posterior.kernel, law.lower, law.upper, work.facts) is not None:
         writer.say("{} density is symmetric about its only mode, so the tails are equal.", opening)
-        ends = [_quantile(study, (1 + side * level) / 2, each) for side, each in zip((-1, 1), names, strict=True)]
+        ends = _quantiles(study, ((1 - level) / 2, names[0]), ((1 + level) / 2, names[1]))
         return _state(study, ends, level, "highest-density", shape.conditions)
     threshold = work.fresh("k", "c")
     writer.say(

@@ -1,22 +1,26 @@
 """The distribution of a new observation."""
 
 from dataclasses import replace
+from itertools import islice, permutations
 
 import sympy as sp
-from sympy import Expr
+from sympy import Expr, Symbol
 
 from ...algebra.facts import NEGATIVE, POSITIVE, Facts
 from ...algebra.identities import Evaluated
+from ...algebra.integrate import Range, normaliser
 from ...algebra.kernel import Kernel
 from ...algebra.solve import solved_range
 from ...algebra.tails import at_end
-from ...algebra.terms import powers, product
+from ...algebra.terms import powers, product, size
 from ...algebra.tidy import tidy, together
-from ...model.laws import Law
+from ...model.laws import FAMILIES, Law
 from ...notation.derivative import derivative
+from ...notation.functions import substitute
 from ...notation.nodes import (
     INFINITY,
     ONE,
+    ZERO,
     Density,
     Expectation,
     MeanGiven,
@@ -35,6 +39,8 @@ from ..joint import regrouped_in
 from ..recognise import recognise
 from ..result import readable_law
 from .study import Study
+
+_ORDERS_TRIED = 6
 
 
 def _law_of_the_next(study: Study, stated: Law | None) -> Law:
@@ -69,6 +75,7 @@ def predictive(study: Study, stated: Law | None) -> Result:
     work.functions[name] = Expectation(density, theta)
     chain = ChainBuilder(name, conditions).given(work.functions[name], "definition", "definition")
     found = _mean(study, law.density if slacks and not problem.hierarchy else density, slacks, facts)
+    found = found or (None if slacks else _in_another_order(study, law.density, facts))
     if found is None or not all(map(facts.is_positive, found.needs)):
         writer.show(
             chain.then("=", posterior.law.accumulated(Times(density, Density(theta))), "expectation", "written out")
@@ -76,14 +83,10 @@ def predictive(study: Study, stated: Law | None) -> Result:
         result = replace(outline, density=Expectation(density, theta))
         return Result(name, result.density, result.density, law=result)
     value = tidy(found.value, facts)
+    result = _named(replace(outline, density=value), facts)
+    value = min((value, result.density), key=size) if result.family != "Bernoulli" else value
     writer.show(chain.then("=", value, "identity", found.name))
-    result = replace(outline, density=value)
-    if not law.atoms and (match := recognise(Kernel.of(value, y, facts), ends[0], ends[1], outline, facts)):
-        family, arguments = match
-        arguments = {
-            "var" if k == "sd" else k: tidy(together(v**2 if k == "sd" else v), facts) for k, v in arguments.items()
-        }
-        result = family.law(y, arguments)
+    if result.family:
         writer.say("So {}.", Step(Predicted(result), "kernel", conditions=fixed))
     particular = study.numbers.with_numbers(result)
     if result.family and study.numbers.is_complete and particular.arguments != result.arguments:
@@ -92,6 +95,16 @@ def predictive(study: Study, stated: Law | None) -> Result:
             Step(Predicted(readable_law(particular, study.numbers)), "substitute", at_data=True),
         )
     return Result(name, value, value, law=particular)
+
+
+def _named(law: Law, facts: Facts) -> Law:
+    y = law.variable
+    if law.is_discrete and (law.lower, law.upper) == (ZERO, ONE):
+        return FAMILIES["Bernoulli"].law(y, {"p": tidy(substitute(law.density, {y: ONE}), facts)})
+    if law.atoms or not (match := recognise(Kernel.of(law.density, y, facts), law.lower, law.upper, law, facts)):
+        return law
+    spelt = {("var" if name == "sd" else name): v**2 if name == "sd" else v for name, v in match[1].items()}
+    return match[0].law(y, {name: min((v, tidy(together(v), facts)), key=size) for name, v in spelt.items()})
 
 
 def _farthest(study: Study, end: Expr, side: int) -> Expr:
@@ -115,6 +128,32 @@ def _mean(study: Study, density: Expr, slacks: list[Expr], facts: Facts) -> Eval
     return replace(posterior, law=replace(law, lower=ends[0], upper=ends[1])).mean(density, facts) if ends else None
 
 
+def _in_another_order(study: Study, density: Expr, facts: Facts) -> Evaluated | None:
+    """Over all the parameters at once, in any order of integration that closes."""
+    joint = study.work.joint
+    if joint is None or joint.slacks or any(law.has_point_masses for law in joint.laws):
+        return None
+
+    def total(weight: Expr, laws: tuple[Law, ...]) -> Expr | None:
+        for k, law in enumerate(laws):
+            kernel, span = Kernel.of(weight, law.variable, facts), Range(law.lower, law.upper, law.is_discrete)
+            found = normaliser(Kernel(law.variable, kernel.terms), span, facts)
+            if found is None or not all(map(facts.is_positive, found.needs)):
+                return None
+            weight = _completed(kernel.constant * found.value, [each.variable for each in laws[k + 1 :]], facts)
+        return weight
+
+    for laws in islice(permutations(joint.laws), _ORDERS_TRIED):
+        if (above := total(density * joint.weight, laws)) and (below := total(joint.weight, laws)):
+            return Evaluated(above / below, "integrate in the other order")
+    return None
+
+
+def _completed(value: Expr, variables: list[Symbol], facts: Facts) -> Expr:
+    """With the squares in its exponent completed."""
+    return product({b: regrouped_in(e, variables, facts) if b is sp.E else e for b, e in powers(value, facts).items()})
+
+
 def _given_the_last(study: Study, density: Expr, conditions: tuple[Expr, ...], facts: Facts) -> Expr:
     """The density averaged over the parameters that were integrated out."""
     for step in study.work.eliminations:
@@ -123,9 +162,7 @@ def _given_the_last(study: Study, density: Expr, conditions: tuple[Expr, ...], f
             node, found = MeanGiven(density, variable, *given), mean_given(study.work, density, step, facts)
             density = node
             if found and all(map(facts.is_positive, found.needs)):
-                factors = powers(found.value, facts)
-                completed = {b: regrouped_in(e, given, facts) if b is sp.E else e for b, e in factors.items()}
-                density = tidy(product(completed), facts)
+                density = tidy(_completed(found.value, given, facts), facts)
                 study.writer.say("Given {}, the mean over {} is", listing(given), variable)
                 study.writer.show(ChainBuilder(node, conditions).then("=", density, "identity", found.name))
     return density
