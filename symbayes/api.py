@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 from base64 import b64encode
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from .engine.derive import Unfinished
 from .engine.derive import derive as derive_proof
 from .engine.search import own_candidates
-from .model.problem import figure_named, kind_of
-from .notation.nodes import NoValue
+from .model.problem import figure_named, kind_of, printed_form
+from .notation.nodes import NoValue, least
 from .numeric.clock import OutOfTime, time_limit
 from .proof.record import Candidate, Estimate, Outcome, Proof, Result
 from .read.files import ProblemFile
+from .read.foreign import priors_as_text
 from .read.problem import read_problem, read_seconds
+from .read.tokens import canonical_name
 from .read.values import read_table
 from .refusal import Refusal
 from .render.captions import default_figure
@@ -35,10 +39,14 @@ from .verify.checker import check as check_proof
 from .verify.claims import judge_claims
 from .verify.examples import examples
 from .verify.inputs import with_valid_laws
+from .verify.reuse import verified_before
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from .arrays import ArrayFunction
+
+Made = TypeVar("Made")
 FORMATS = {".txt": "text", ".tex": "latex", ".md": "markdown", ".json": "json", ".pdf": "pdf"}
 FORMATS |= {".png": "image", ".svg": "image"}
 
@@ -50,19 +58,32 @@ def derive(file: str | PathLike[str] | None = None, /, **keys: Any) -> Derivatio
     problem file, or by both: keywords then replace the file's keys, and add to its `values` and `let`.
     Raises `Refusal` where there is no answer.
     """
+    return with_file(derived, file, keys)
+
+
+def with_file(
+    job: Callable[[dict[str, Any], Path], Made], file: str | PathLike[str] | None, keys: dict[str, Any]
+) -> Made:
+    """The job on the file's keys, as these keys amend them. A refusal names the line at fault."""
     if file is None:
-        return _derive(keys, Path())
+        return job(keys, Path())
     stored = ProblemFile.load(Path(file))
     keys = {key: value for key, value in keys.items() if value is not None}
     try:
-        for key in {"values", "let", "claims"} & set(keys) & set(stored.keys):
-            keys[key] = read_table(key, stored.keys[key]) | read_table(key, keys[key])
-        return _derive(stored.keys | keys, Path() if "data" in keys else stored.path.parent)
+        return job(_amended(stored.keys, keys), Path() if "data" in keys else stored.path.parent)
     except Refusal as refusal:
         raise refusal if refusal.key in keys else stored.located(refusal) from None
 
 
-def _derive(keys: dict[str, Any], folder: Path) -> Derivation:
+def _amended(keys: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    tables = (key for key in ("values", "let", "claims", "notation") if keys.get(key) and key in changes)
+    return keys | changes | {key: read_table(key, keys[key]) | read_table(key, changes[key]) for key in tables}
+
+
+def derived(keys: dict[str, Any], folder: Path, earlier: Derivation | None = None) -> Derivation:
+    """What was verified of an earlier derivation is not checked again."""
+    if keys.get("prior") is not None:
+        keys = keys | {"prior": priors_as_text(keys["prior"], keys)}
     try:
         with time_limit(read_seconds(keys)):
             proof = derive_proof(with_valid_laws(read_problem(keys, folder)), examples)
@@ -70,9 +91,20 @@ def _derive(keys: dict[str, Any], folder: Path) -> Derivation:
         refusal = Refusal("unsolved", f"{error}.")
         refusal.steps_so_far = terminal_text(error.proof, None) if isinstance(error, Unfinished) else ""
         raise refusal from None
-    verdicts = None if keys.get("check") is False else check_proof(proof)
+    known = verified_before(proof, earlier.proof, earlier.verdicts) if earlier and earlier.verdicts else {}
+    verdicts = None if keys.get("check") is False else check_proof(proof, known)
     proof = replace(proof, judgements=judge_claims(proof, verdicts))
-    return Derivation(replace(proof, result=(*proof.result, *claim_blocks(proof))), verdicts)
+    return Derivation(replace(proof, result=(*proof.result, *claim_blocks(proof))), verdicts, keys, folder)
+
+
+def _one_estimate(keys: dict[str, Any], folder: Path, data: dict[str, Any], values: dict[str, Any]) -> float:
+    changes = {"data": data, "columns": None, "values": values, "check": False, "digits": 15, "claims": {}}
+    try:
+        proof = derived(_amended(keys | {"claims": None}, changes), folder).proof
+    except Refusal:
+        return math.nan
+    number = proof.estimate.numbers if proof.estimate else proof.results["mle"].number
+    return math.nan if number is None else float(least(number))
 
 
 @dataclass(frozen=True)
@@ -93,18 +125,21 @@ class CheckedStep:
 class Derivation:
     """A finished derivation with its verdicts. Results are plain SymPy, in the user's own symbols."""
 
-    def __init__(self, proof: Proof, verdicts: Verdicts | None) -> None:
-        self._proof, self._verdicts, self._export = proof, verdicts, Exporter(proof)
+    def __init__(
+        self, proof: Proof, verdicts: Verdicts | None, keys: dict[str, Any] | None = None, folder: Path = Path()
+    ) -> None:
+        self._keys, self._folder = keys or {}, folder
+        self.proof, self.verdicts, self._export = proof, verdicts, Exporter(proof)
 
     @property
     def _estimate(self) -> Estimate:
-        if self._proof.estimate is None:
+        if self.proof.estimate is None:
             raise Refusal("bad-input", "the estimator was not asked for.", "find")
-        return self._proof.estimate
+        return self.proof.estimate
 
     @cached_property
     def posterior(self) -> Distribution:
-        return self._export.distribution(self._proof.posterior)
+        return self._export.distribution(self.proof.posterior)
 
     @cached_property
     def estimator(self) -> Any:
@@ -119,19 +154,19 @@ class Derivation:
     @cached_property
     def conditions(self) -> list[Any]:
         """What the estimator needs of the symbols that have no value, beyond what the problem assumes."""
-        cases = self._proof.estimate.particular if self._proof.estimate else ()
-        conditions = map(self._export, (*self._proof.conditions, *(cases[0][1] if len(cases) == 1 else ())))
+        cases = self.proof.estimate.particular if self.proof.estimate else ()
+        conditions = map(self._export, (*self.proof.conditions, *(cases[0][1] if len(cases) == 1 else ())))
         return [condition for condition in conditions if condition.free_symbols]
 
     @cached_property
     def statistics(self) -> dict[Any, Any]:
         """The meaning of each named statistic, in the problem language."""
-        return {symbol: self.to_dict()["statistics"][symbol.name] for symbol in self._proof.statistics}
+        return {symbol: self.to_dict()["statistics"][symbol.name] for symbol in self.proof.statistics}
 
     @cached_property
     def candidates(self) -> list[Candidate]:
         """What a search compared; where an argument made a search needless, the minimiser alone. Needs numbers."""
-        found = self._estimate.candidates or own_candidates(self._proof)
+        found = self._estimate.candidates or own_candidates(self.proof)
         return [Candidate(self._export(c.estimate), c.kind, self._export(c.expected_loss), c.is_best) for c in found]
 
     @cached_property
@@ -140,7 +175,7 @@ class Derivation:
 
     def _result(self, name: str) -> Any:
         """Where several of one kind were asked for, a table of them."""
-        found = {key: self._plain(r) for key, r in self._proof.results.items() if kind_of(key) == name}
+        found = {key: self._plain(r) for key, r in self.proof.results.items() if kind_of(key) == name}
         if not found:
             raise Refusal("bad-input", f"{name} was not asked for.", "find")
         return found if len(found) > 1 else next(iter(found.values()))
@@ -151,6 +186,7 @@ class Derivation:
         value = result.particular
         return None if isinstance(value, NoValue) else bool(value) if value.is_Boolean else self._export(value)
 
+    mle = property(lambda self: self._result("mle"), doc="The maximum-likelihood estimator.")
     predictive = property(lambda self: self._result("predictive"), doc="The distribution of a new observation.")
     interval = property(lambda self: self._result("interval"), doc="The credible interval with equal tails.")
     hpd = property(lambda self: self._result("hpd"), doc="The credible set of highest density.")
@@ -163,6 +199,23 @@ class Derivation:
     asymptotic_variance = property(lambda self: self._result("asymptotic_variance"), doc="None if the rate is not √n.")
     invariance = property(lambda self: self._result("invariance"), doc="Whether the estimate follows the change.")
 
+    def at(self, data: Any = None, **values: Any) -> Derivation:
+        """The same derivation with these data and values. Only the steps that use them are checked anew."""
+        names = {printed_form(canonical_name(name)) for name in values}
+        old = read_table("values", self._keys.get("values") or {})
+        values = {k: v for k, v in old.items() if printed_form(canonical_name(k)) not in names} | values
+        changes = {"values": values} | ({} if data is None else {"data": data})
+        return derived(self._keys | changes, self._folder if data is None else Path(), self)
+
+    def function(self) -> ArrayFunction:
+        """The estimator on NumPy arrays, in double precision: `f(S=..., n=...)`, or `f(x)` with a sample in each row."""
+        from .arrays import ArrayFunction
+
+        proof, one = self.proof, partial(_one_estimate, self._keys, self._folder)
+        if proof.estimate is None and "mle" in proof.results:
+            return ArrayFunction(proof, ((proof.results["mle"].general, ()),), one)
+        return ArrayFunction(proof, tuple((v, (*proof.conditions, *when)) for v, when in self._estimate.general), one)
+
     @cached_property
     def claims(self) -> dict[str, dict[str, Any]]:
         """The judgement of each claim, as the JSON report has it."""
@@ -170,28 +223,28 @@ class Derivation:
 
     @property
     def verdict(self) -> Outcome:
-        return self._proof.verdict(self._verdicts)
+        return self.proof.verdict(self.verdicts)
 
     @property
     def is_checked(self) -> bool:
-        return self._verdicts is not None
+        return self.verdicts is not None
 
     def text(self, columns: int = 100, colour: bool = False) -> str:
-        return terminal_text(self._proof, self._verdicts, columns, colour)
+        return terminal_text(self.proof, self.verdicts, columns, colour)
 
     def latex(self, fragment: bool = False) -> str:
         """The document without its figures; `save` writes those too."""
-        return latex_document(self._proof, self._verdicts, fragment, {})
+        return latex_document(self.proof, self.verdicts, fragment, {})
 
     def markdown(self) -> str:
-        return markdown_document(self._proof, self._verdicts, {})
+        return markdown_document(self.proof, self.verdicts, {})
 
     def plot(self, name: str | None = None) -> Figure:
         """A matplotlib figure: posterior, window, loss or path. By default the problem's first, or the most apt."""
         from .render.figures import draw
 
-        name = name or next(iter(self._proof.problem.figures), None) or default_figure(self._proof)
-        return draw(self._proof, figure_named(name))
+        name = name or next(iter(self.proof.problem.figures), None) or default_figure(self.proof)
+        return draw(self.proof, figure_named(name))
 
     def _image(self, name: str | None, kind: str) -> bytes:
         from .render.figures import encoded
@@ -206,7 +259,7 @@ class Derivation:
         write_whole(Path(path), self._image(name, kind))
 
     def to_dict(self) -> dict[str, Any]:
-        return report(self._proof, self._verdicts)
+        return report(self.proof, self.verdicts)
 
     def formatted(self, name: str, fragment: bool = False) -> str:
         """The derivation as text, latex, markdown or json."""
@@ -224,13 +277,13 @@ class Derivation:
         if name == "image":
             return self.save_plot(path)
         stem, kind = re.sub(r"[^A-Za-z0-9-]", "-", path.stem), "png" if name == "markdown" else "pdf"
-        wanted = self._proof.problem.figures if name in ("latex", "pdf", "markdown") else ()
+        wanted = self.proof.problem.figures if name in ("latex", "pdf", "markdown") else ()
         files = {figure: f"{stem}-{figure}.{kind}" for figure in wanted}
         images = {file: self._image(figure, kind) for figure, file in files.items()}
         if name == "markdown":
-            document = markdown_document(self._proof, self._verdicts, files)
+            document = markdown_document(self.proof, self.verdicts, files)
         elif name in ("latex", "pdf"):
-            document = latex_document(self._proof, self._verdicts, fragment and name == "latex", files)
+            document = latex_document(self.proof, self.verdicts, fragment and name == "latex", files)
         else:
             document = self.formatted(name)
         if name == "pdf":
@@ -242,13 +295,13 @@ class Derivation:
         return self.text()
 
     def __repr__(self) -> str:
-        result = self._proof.problem.title or self.posterior if self._proof.estimate is None else self.estimator
+        result = self.proof.problem.title or self.posterior if self.proof.estimate is None else self.estimator
         return f"<Derivation: {result}, {self.verdict}>"
 
     def _repr_markdown_(self) -> str:
-        images = {name: b64encode(self._image(name, "png")).decode() for name in self._proof.problem.figures}
+        images = {name: b64encode(self._image(name, "png")).decode() for name in self.proof.problem.figures}
         return markdown_document(
-            self._proof, self._verdicts, {k: f"data:image/png;base64,{v}" for k, v in images.items()}
+            self.proof, self.verdicts, {k: f"data:image/png;base64,{v}" for k, v in images.items()}
         )
 
 

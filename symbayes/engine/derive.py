@@ -145,6 +145,7 @@ def _write(work: Work, examples: Examples, must_settle: bool) -> Proof:
         results=results,
         free_letters=tuple(work.letters),
         curves=work.curves,
+        functions=work.functions,
     )
 
 

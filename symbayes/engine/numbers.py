@@ -57,13 +57,13 @@ class Numbers:
             problem.likelihood is None or problem.data is not None
         )
         self.is_empty = not self._known and problem.data is None
-        self._require_sufficient(used)
+        self.require_sufficient(used)
 
     @property
     def problem(self) -> Problem:
         return self.work.posed
 
-    def _require_sufficient(self, used: tuple[Expr, ...]) -> None:
+    def require_sufficient(self, used: tuple[Expr, ...]) -> None:
         data = self.problem.data
         if data is None or data.distinct_rows is not None:
             return
@@ -105,6 +105,7 @@ class Numbers:
 
     def refresh(self) -> None:
         """Take in the names that have been defined since."""
+        self._known |= self.problem.summarised(self.work.definitions.values())
         self.scope.setting = self.setting
         vars(self).pop("replacements", None)
 

@@ -27,7 +27,7 @@ def article(word: str) -> str:
 
 def letters_for(work: Work) -> Letters:
     problem = work.posed
-    taken = work.taken
+    taken, chosen = work.taken, problem.notation
     fixed = [s for s in problem.order if s not in (*problem.parameters, *problem.sizes, *work.definitions)]
     named = [symbol for symbol in work.definitions if symbol not in work.statistics]
     return Letters(
@@ -50,7 +50,9 @@ def letters_for(work: Work) -> Letters:
         nuisance=tuple(problem.parameters - {problem.parameter}),
         density=problem.prior.arbitrary.letter
         if problem.prior.arbitrary
-        else fresh_symbol(("p", "f", "xi"), taken).name,
+        else chosen.get("prior") or fresh_symbol(("p", "f", "xi"), taken).name,
+        sampling=chosen.get("likelihood")
+        or (fresh_symbol(("f", "p", "g"), taken).name if chosen.get("prior", "p") != "p" else None),
         cdf=fresh_symbol(("F", "G", "H"), taken).name,
         risk=fresh_symbol(("rho", "R", "r"), taken).name,
         index=fresh_symbol(("i", "j", "l"), taken).name,

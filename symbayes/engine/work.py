@@ -94,7 +94,8 @@ class Work:
     @property
     def taken(self) -> tuple[Symbol, ...]:
         named = (Symbol((name if name.is_Symbol else name.args[0]).name) for name in self.functions)
-        return *self.problem.order, self.estimate, *self.definitions, *self.letters, *named
+        chosen = map(Symbol, self.problem.notation.values())
+        return *self.problem.order, *chosen, self.estimate, *self.definitions, *self.letters, *named
 
     @property
     def outer_conditions(self) -> tuple[Expr, ...]:

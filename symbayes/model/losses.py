@@ -8,7 +8,7 @@ from sympy import Dummy, Expr, Symbol, exp, log
 from ..notation.functions import call, substitute
 from ..notation.nodes import ONE, ZERO, Cases, Compare, Group, Plus, between, free
 
-TRUTH, GUESS = Dummy("t"), Dummy("d")
+TRUTH, GUESS = Dummy("t", dummy_index=1), Dummy("d", dummy_index=2)  # the same in every process, for pickles
 
 
 @dataclass(frozen=True)

@@ -71,6 +71,7 @@ class Problem:
     truth: Expr | None = None  # the parameter's value, for results about the sampling distribution
     about_the_truth: tuple[Expr, ...] = ()
     title: str | None = None
+    notation: Mapping[str, str] = field(default_factory=dict)  # the letters that the user chose
     digits: int = 50
     guard_digits: int = 6  # computed beyond those
     seconds: float = 60  # for the numerical work of deriving, and as long again for checking
@@ -90,7 +91,7 @@ class Problem:
 
     @property
     def wants_estimator(self) -> bool:
-        unneeded = {"posterior", *OF_THE_POSTERIOR, *(OF_THE_SAMPLE if self.scored is not None else ())}
+        unneeded = {"posterior", "mle", *OF_THE_POSTERIOR, *(OF_THE_SAMPLE if self.scored is not None else ())}
         return bool(self.kinds - unneeded)
 
     @property

@@ -377,3 +377,8 @@ def between(lower: Expr, middle: Expr, upper: Expr, op: str = "<") -> tuple[Comp
     """lower < middle < upper, without the sides that are infinite."""
     above = () if is_infinite(lower) else (Compare(middle, op.replace("<", ">"), lower),)
     return above if is_infinite(upper) else (*above, Compare(middle, op, upper))
+
+
+def least(estimates: Expr) -> Expr:
+    """Of a point, an interval or tied estimates."""
+    return least(estimates.args[0]) if isinstance(estimates, Interval | Ties) else estimates

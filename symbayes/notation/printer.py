@@ -69,6 +69,7 @@ class Letters:
     nuisance: tuple[Symbol, ...] = ()  # the parameters that are integrated out
     bound: tuple[Symbol, ...] = ()  # other variables of integration
     density: str = "p"
+    sampling: str | None = None  # the letter for the density of an observation, if that is another
     cdf: str = "F"
     risk: str = "rho"
     index: str = "i"

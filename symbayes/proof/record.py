@@ -144,6 +144,7 @@ class Result:
     number: Expr | None = None
     law: Law | None = None  # where the result is a distribution
     is_set: bool = False
+    finite_if: tuple[Expr, ...] = ()  # those of the conditions without which it is infinite
 
 
 @dataclass(frozen=True)
@@ -168,6 +169,7 @@ class Proof:
     curves: Mapping[str, tuple[Expr, Mapping[Symbol, Expr]]] = field(
         default_factory=dict
     )  # to plot, with their numbers
+    functions: Mapping[Expr, Expr] = field(default_factory=dict)  # named results, such as the bias
     judgements: tuple[Judgement, ...] = ()
 
     def verdict(self, verdicts: Mapping[Step, Verdict] | None) -> Outcome:

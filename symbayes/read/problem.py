@@ -20,7 +20,9 @@ from .wanted import read_wanted
 KEYS = (
     *("prior", "likelihood", "loss", "estimand", "n", "data", "sampling", "columns", "values", "assume", "let"),
     *("find", "claims", "rule", "risk_loss", "estimator", "title", "digits", "check", "seconds", "figures"),
+    "notation",
 )
+_ROLES = ("prior", "likelihood", "estimate")
 DIGITS = range(10, 201)
 
 
@@ -61,15 +63,15 @@ def read_problem(keys: Mapping[str, Any], folder: Path) -> Problem:
         raise Refusal("bad-input", "e is used both as a symbol and in e^(...). Write exp(...), or rename the symbol.")
     open_to_claims = used | singles
     claims = read_claims(claimed, vocabulary, prior, open_to_claims)
-    symbols = tuple(vocabulary.symbols.values())
+    symbols, notation = tuple(vocabulary.symbols.values()), _notation(keys, vocabulary)
+    usual = [f"{prior.variable.name}_hat"] * (estimand == prior.variable) + ["d", "a", "delta"]
     return Problem(
         prior=prior,
         likelihood=next(iter(model.likelihoods), None),
         loss=loss,
         estimand=estimand,
-        estimate=fresh_symbol(
-            [f"{prior.variable.name}_hat"] * (estimand == prior.variable) + ["d", "a", "delta"], symbols
-        ),
+        estimate=fresh_symbol([notation["estimate"]] if "estimate" in notation else usual, symbols),
+        notation=notation,
         size=next(iter(vocabulary.sizes.values()), ONE),
         more=tuple((law, vocabulary.sizes[law.variable]) for law in model.likelihoods[1:]),
         scheme=observed.scheme,
@@ -181,6 +183,18 @@ def _values(table: Mapping[str, Any], vocabulary: Vocabulary, used: frozenset[Sy
             raise Refusal("bad-input", f"{symbol} is given twice.", "values")
         values[symbol] = read_number("values", entry, vocabulary)
     return values
+
+
+def _notation(keys: Mapping[str, Any], vocabulary: Vocabulary) -> dict[str, str]:
+    letters = {}
+    for role, text in read_table("notation", keys.get("notation", {})).items():
+        if role not in _ROLES:
+            raise Refusal("bad-input", f"the letters that can be chosen are {', '.join(_ROLES)}.", "notation")
+        name = source_of("notation", text).text.strip().replace("\u0302", "_hat")
+        letters[role] = name = _symbol("notation", name, Vocabulary()).name
+        if vocabulary.knows(name) or ("estimate" in letters and list(letters.values()).count(letters["estimate"]) > 1):
+            raise Refusal("bad-input", f"the name {name} is in use already.", "notation")
+    return letters
 
 
 def _figures(keys: Mapping[str, Any]) -> tuple[str, ...]:

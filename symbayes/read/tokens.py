@@ -75,6 +75,11 @@ class Source:
         return [*tokens, Token("end", "", len(self.text), len(self.text) + 1)]
 
 
+def canonical_name(name: str) -> str:
+    """θ as theta."""
+    return _plain("name", name)
+
+
 def _plain(kind: str, text: str) -> str:
     if kind == "name":
         return "oo" if text == "∞" else _LETTER_NAMES.get(text[0], text[0]) + text[1:].translate(_SMALL)

@@ -19,7 +19,7 @@ from .model import Model
 from .tokens import Source
 from .values import as_list, source_of, split_items
 
-_RESULTS = ("posterior", "estimator", "posterior_risk", *OF_THE_POSTERIOR, *OF_THE_SAMPLE, "invariance")
+_RESULTS = ("posterior", "estimator", "posterior_risk", "mle", *OF_THE_POSTERIOR, *OF_THE_SAMPLE, "invariance")
 _SYNONYMS = {"consistency": "limit", "mse": "risk"}
 
 
@@ -64,8 +64,8 @@ def read_wanted(
             predicted[name] = _predicted(bracket, vocabulary, model)
         elif bracket:
             arguments[name] = _argument(stem, bracket, vocabulary, model)
-        elif stem in (*OF_THE_SAMPLE, "predictive") and not model.likelihoods:
-            raise Refusal("bad-input", f"{name} is about further observations, so it needs a likelihood.", "find")
+        elif stem in (*OF_THE_SAMPLE, "predictive", "mle") and not model.likelihoods:
+            raise Refusal("bad-input", f"{name} is about the observations, so it needs a likelihood.", "find")
     risk_loss = None
     if "risk_loss" in keys:
         risk_loss = parse_loss(

@@ -111,7 +111,7 @@ class DisplayPrinter(Printer):
     # Nodes
 
     def letter(self, name: str) -> str:
-        return self.symbol(Symbol(name))
+        return self.number(sp.pi) if name == "pi" else self.symbol(Symbol(name))
 
     def applied(self, name: str, *operands: Expr) -> str:
         return name + self.brackets(self.listed(operands))
@@ -267,7 +267,7 @@ class DisplayPrinter(Printer):
         return self.letter(self.letters.density) + self.brackets(self._given_data(self.compact(point)))
 
     def predictive(self, point: Expr) -> str:
-        return self.density(point)
+        return self.letter(self.letters.sampling or self.letters.density) + self.brackets(self._given_data(self(point)))
 
     def density_slope(self, point: Expr) -> str:
         return self.letter(self.letters.density) + self.primes(1) + self.brackets(self._given_data(self.compact(point)))
@@ -289,12 +289,17 @@ class DisplayPrinter(Printer):
         return self.letter(self.letters.cdf) + self.brackets(self._given_data(self.compact(point)))
 
     def prior_density(self, point: Expr, *given: Expr) -> str:
-        return self.sampling_density(point, *given) if given else self.applied(self.letter(self.letters.density), point)
+        return (
+            self._conditional(self.letters.density, point, given)
+            if given
+            else self.applied(self.letter(self.letters.density), point)
+        )
 
     def sampling_density(self, observation: Expr, *parameters: Expr) -> str:
-        return self.letter(self.letters.density) + self.brackets(
-            f"{self(observation)} {self.signs['mid']} {self.listed(parameters)}"
-        )
+        return self._conditional(self.letters.sampling or self.letters.density, observation, parameters)
+
+    def _conditional(self, letter: str, point: Expr, given: tuple[Expr, ...]) -> str:
+        return self.letter(letter) + self.brackets(f"{self(point)} {self.signs['mid']} {self.listed(given)}")
 
     def risk(self, point: Expr, order: Expr) -> str:
         return self.applied(self.letter(self.letters.risk) + self.primes(int(order)), point)

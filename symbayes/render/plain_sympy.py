@@ -1,6 +1,6 @@
 """Results as plain SymPy, with none of our nodes left in them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import sympy as sp
@@ -10,6 +10,8 @@ from ..model.laws import Law
 from ..notation import nodes
 from ..notation.functions import FUNCTIONS, indicator, substitute
 from ..proof.record import Proof
+from ..refusal import Refusal
+from .next_prior import in_numbers, prior_text
 
 _RELATIONS = {"=": sp.Eq, "!=": sp.Ne, "<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge}
 _REDUCTIONS = {nodes.SampleSum: sp.Sum, nodes.SampleProduct: sp.Product}
@@ -17,7 +19,7 @@ _REDUCTIONS = {nodes.SampleSum: sp.Sum, nodes.SampleProduct: sp.Product}
 
 @dataclass(frozen=True)
 class Distribution:
-    """A posterior. `family` is None where it has no name."""
+    """A posterior or a predictive distribution. `family` is None where it has no name."""
 
     family: str | None
     parameters: dict[str, Expr]
@@ -27,6 +29,29 @@ class Distribution:
     upper: Expr
     is_discrete: bool
     atoms: tuple[Expr, ...] = ()  # of a table, or beside a density: there `density` gives the mass
+
+    source: tuple[Proof, Law] | None = field(default=None, repr=False, compare=False)
+
+    def as_prior(self) -> str:
+        """In the problem language. `prior=d.posterior` does the same."""
+        assert self.source is not None
+        return prior_text(*self.source)
+
+    def scipy(self) -> Any:
+        """As a frozen distribution of `scipy.stats`. Every symbol needs a value."""
+        from ..model.scipy_laws import frozen
+        from ..numeric.vectorised import NotVectorised
+
+        assert self.source is not None
+        proof, law = self.source
+        unknown = (*law.symbols, *(part for part in nodes.parts(law.density) if isinstance(part, nodes.OverSample)))
+        law = law.substituted({part: in_numbers(proof, part) for part in unknown})
+        if law.symbols:
+            raise Refusal("bad-input", f"this needs a value for {' and '.join(sorted(map(str, law.symbols)))}.")
+        try:
+            return frozen(law, {})
+        except NotVectorised:
+            raise Refusal("unsolved", "this distribution has no form in double precision.") from None
 
     def density(self, at: Any) -> Expr:
         """The density, or for a discrete parameter the mass. A number outside the support gives 0."""
@@ -52,7 +77,14 @@ class Exporter:
         parameters = {name: self(value) for name, value in law.arguments}
         ends = (self(law.lower), self(law.upper))
         return Distribution(
-            law.family, parameters, law.variable, self(law.density), *ends, law.is_discrete, tuple(map(self, law.atoms))
+            law.family,
+            parameters,
+            law.variable,
+            self(law.density),
+            *ends,
+            law.is_discrete,
+            tuple(map(self, law.atoms)),
+            (self.proof, law),
         )
 
     def cases(self, cases: tuple[tuple[Expr, tuple[Expr, ...]], ...]) -> Any:

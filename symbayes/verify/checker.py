@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import islice, pairwise
 
@@ -45,23 +46,24 @@ _MOST_POINTS = 16
 _EXTRA_DIGITS = 6
 
 
-def check(proof: Proof) -> dict[Step, Verdict]:
+def check(proof: Proof, known: Mapping[Step, Verdict] | None = None) -> dict[Step, Verdict]:
+    """`known` are the verdicts that an earlier check has reached."""
     verdicts: dict[Step, Verdict] = {}
     late = Verdict("unchecked")
     try:
         with time_limit(proof.problem.seconds):
-            _judge_all(proof, verdicts)
+            _judge_all(proof, verdicts, known or {})
     except OutOfTime as error:
         late = Verdict("unchecked", note=str(error))
     return {step: verdicts.get(step, late) for step in proof.steps}
 
 
-def _judge_all(proof: Proof, verdicts: dict[Step, Verdict]) -> None:
+def _judge_all(proof: Proof, verdicts: dict[Step, Verdict], known: Mapping[Step, Verdict]) -> None:
     checker = Checker(proof)
     for block in with_progress((*proof.body, *proof.result), "paragraphs checked"):
         steps = list(steps_in(block))
         for step in reversed(steps):  # an equation solved on the last line tells the lines above where to look
-            verdicts[step] = checker.judge(step)
+            verdicts[step] = known.get(step) or checker.judge(step)
         for before, step in pairwise(steps) if isinstance(block, Chain) else ():
             if getattr(step.statement, "lhs", None) != getattr(before.statement, "rhs", None):
                 verdicts[step] = Verdict("refuted", note="it does not start where the step before it ends")

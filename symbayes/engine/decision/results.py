@@ -11,6 +11,7 @@ from .minimax import minimax
 from .normality import asymptotic_variance
 from .predictive import predictive
 from .risk import bayes_risk, bias, posterior_risk, risk
+from .scored import mle
 from .study import Study
 
 _OF_THE_SAMPLE = {
@@ -39,8 +40,8 @@ def further_results(study: Study) -> dict[str, Result]:
                 )
                 raise Refusal("unsolved", message, "find")
             results[name] = _OF_THE_SAMPLE[name](study)
-        elif name == "posterior_risk":
-            results[name] = posterior_risk(study)
+        elif name in ("posterior_risk", "mle"):
+            results[name] = mle(study) if name == "mle" else posterior_risk(study)
         elif kind_of(name) == "predictive":
             results[name] = predictive(study, problem.predicted.get(name))
         elif name in problem.arguments:

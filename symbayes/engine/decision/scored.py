@@ -30,10 +30,11 @@ from ...notation.nodes import (
     between,
     contains,
 )
-from ...proof.record import Step
+from ...proof.record import Result, Step
 from ...proof.statements import Relation
 from ...proof.writer import ChainBuilder
 from ...refusal import Refusal
+from ..result import NOT_A_FORMULA, evaluated, valued
 from .life_test import on_total_exposure
 from .study import Study
 
@@ -44,6 +45,8 @@ def scored_estimator(study: Study) -> Expr:
         study.known["estimator"] = (
             _bayes(study) if typed is None else _most_likely(study) if isinstance(typed, Mode) else _typed(study, typed)
         )
+        if typed is not None:
+            study.writer.say("From here on {} stands for {}.", study.problem.estimate, study.known["estimator"])
         if study.problem.scheme:
             study.known["estimator"] = on_total_exposure(study, study.known["estimator"])
     return study.known["estimator"]
@@ -57,11 +60,32 @@ def _typed(study: Study, formula: Expr) -> Expr:
     study.writer.heading("The estimator")
     estimator = named(formula)
     study.work.introduce_names()
-    study.writer.say("From here on {} stands for {}.", study.problem.estimate, estimator)
     return estimator
 
 
+def mle(study: Study) -> Result:
+    if study.problem.hierarchy or study.problem.more:
+        raise Refusal(
+            "unsolved", "the maximum-likelihood estimator is derived for one parameter and one sample.", "find"
+        )
+    numbers, value = study.numbers, _most_likely(study)
+    numbers.require_sufficient(tuple(study.work.definitions.values()))
+    numbers.refresh()
+    if not numbers.has_value(value):
+        return Result(value, value, numbers.put_in(value))
+    number = evaluated(numbers, value)
+    exact = numbers.put_in(value)
+    study.writer.say("With the numbers, {}.", Step(valued(value, number, numbers), "evaluate", at_data=True))
+    return Result(value, value, number if contains(exact, NOT_A_FORMULA) else exact, number=number)
+
+
 def _most_likely(study: Study) -> Expr:
+    if "mle" not in study.known:
+        study.known["mle"] = _highest_likelihood(study)
+    return study.known["mle"]
+
+
+def _highest_likelihood(study: Study) -> Expr:
     work, theta, writer = study.work, study.theta, study.writer
     writer.heading("Maximum likelihood")
     kernel = study.sample.kernel()
@@ -98,7 +122,8 @@ def _most_likely(study: Study) -> Expr:
                 raise Refusal("unsolved", "the likelihood is not always highest at one point.", "estimator")
             best = Cases(condition, best, ends[any(other.kind == "rising" for other in found)])
     estimator = tidy(substitute(study.problem.estimand, {theta: best}), facts)
-    writer.say("From here on {} stands for {}.", study.problem.estimate, estimator)
+    if estimator != best:
+        writer.say("So the maximum-likelihood estimator of {} is {}.", study.problem.estimand, estimator)
     return estimator
 
 

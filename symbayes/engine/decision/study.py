@@ -156,7 +156,7 @@ class Study:
         shown = [Compare(s, "=", v) for s, v in values.items() if s in free(Tuple(general, *conditions))]
         all_conditions = (*self.where, *conditions)
         if not shown and free(general):
-            return Result(meaning, general, general, all_conditions)
+            return Result(meaning, general, general, all_conditions, finite_if=conditions)
         scope = self.scope(values)
         with scope.working():
             failing = [c for c in all_conditions if free(c) <= set(values) and not scope.holds(c)]
@@ -167,7 +167,7 @@ class Study:
                 INFINITY if failing else tidy(substitute(general, self.values if has_mean else values), Facts())
             )
             if free(particular) - set(truth) or (has_mean and not self._gives_the_law(values)):
-                return Result(meaning, general, particular, all_conditions)
+                return Result(meaning, general, particular, all_conditions, finite_if=conditions)
             try:
                 value = scope.mp.inf if failing else scope.value(general if has_mean else particular)
             except Divergent:
@@ -184,4 +184,4 @@ class Study:
         ):
             opening = text("With {},", listing(shown)) if shown else ("Numerically,",)
             self.writer.say("{} {}.", opening, Step(statement, "evaluate", at_data=True))
-        return Result(meaning, general, particular, all_conditions, number)
+        return Result(meaning, general, particular, all_conditions, number, finite_if=conditions)

@@ -1,0 +1,1 @@
+"""Every prior under every loss: formulas, estimates and risks."""
