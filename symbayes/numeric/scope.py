@@ -101,7 +101,7 @@ class Scope:
         return self.mp.workdps(self.working_digits)
 
     def _child(self, variable: Symbol | None) -> Scope:
-        child = object.__new__(Scope)
+        child = object.__new__(type(self))
         child.__dict__.update(self.__dict__, known_cuts={})
         child._parent, child._variable, child._memo, child._children = self, variable, {}, {}
         return child
