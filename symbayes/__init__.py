@@ -9,10 +9,11 @@ if TYPE_CHECKING:
     from .api import Derivation, derive
     from .authoring import Proof, rule
     from .read.extensions import add_family, add_loss
+    from .referee import Review, check
 
-__all__ = ["Derivation", "Proof", "Refusal", "add_family", "add_loss", "derive", "rule"]
+__all__ = ["Derivation", "Proof", "Refusal", "Review", "add_family", "add_loss", "check", "derive", "rule"]
 _HOMES = {"Derivation": "api", "derive": "api", "Proof": "authoring", "rule": "authoring"}
-_HOMES |= {"add_family": "read.extensions", "add_loss": "read.extensions"}
+_HOMES |= {"add_family": "read.extensions", "add_loss": "read.extensions", "Review": "referee", "check": "referee"}
 
 
 def __getattr__(name: str) -> Any:

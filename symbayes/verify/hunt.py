@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from fractions import Fraction
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from sympy import Expr, Symbol, Tuple
 
@@ -16,6 +17,10 @@ from ..numeric.context import NumericError, decimal
 from ..proof.statements import Relation
 from .points import Point
 
+if TYPE_CHECKING:
+    from .draws import Draw
+
+Where = TypeVar("Where", Point, "Draw")
 _SPECIAL = tuple(map(Fraction, ("1", "2", "3", "1/2", "1/10", "1/1000", "5", "10", "37", "250", "3000")))
 _LEVELS = (0.01, 0.1, 0.25, 0.4, 0.6, 0.75, 0.9, 0.99)
 _REFINEMENTS = 6
@@ -33,26 +38,21 @@ def needs_hunting(statement: Relation, is_discrete: bool) -> bool:
     return statement.op[0] in "<>" or has_branches(statement.lhs) or has_branches(statement.rhs)
 
 
-def suspects(statement: Relation, point: Point, conditions: tuple[Expr, ...], digits: int) -> Iterator[Point]:
+def suspects(statement: Relation, point: Where, conditions: tuple[Expr, ...], digits: int) -> Iterator[Where]:
     """Points that differ from this one in one symbol, where a rough evaluation finds the statement in doubt."""
-    if point.setting.parameter not in free(statement.lhs) | free(statement.rhs):
+    if point.scope(digits).setting.parameter not in free(statement.lhs) | free(statement.rhs):
         for symbol in point.values:
             hunt = _Hunt(statement, point, conditions, symbol, digits)
             yield from map(hunt.moved, hunt.worst_values())
 
 
-class _Hunt:
-    def __init__(self, statement: Relation, point: Point, conditions: tuple[Expr, ...], symbol: Symbol, digits: int):
-        self.statement, self.point, self.conditions, self.symbol, self.digits = (
-            statement,
-            point,
-            conditions,
-            symbol,
-            digits,
-        )
+class _Hunt(Generic[Where]):
+    def __init__(self, statement: Relation, point: Where, conditions: tuple[Expr, ...], symbol: Symbol, digits: int):
+        self.statement, self.conditions, self.symbol, self.digits = statement, conditions, symbol, digits
+        self.point: Where = point
         self._margins: dict[Fraction, float] = {}
 
-    def moved(self, value: Fraction) -> Point:
+    def moved(self, value: Fraction) -> Where:
         return self.point.with_values({**self.point.values, self.symbol: value})
 
     def _try(self, value: Fraction) -> None:

@@ -1,0 +1,175 @@
+"""Values of the nodes in `notation/general.py`, at a point that has no posterior to say where to look."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from fractions import Fraction
+from itertools import pairwise
+from typing import Any
+
+from sympy import Expr, Symbol
+
+from ..notation.general import At, Peak, Product, Solution, Tends
+from ..notation.nodes import Accumulation, Derivative, Integral, Series, contains, free, is_call, parts
+from .context import Divergent, NotConverged, NumericError, Real, Undefined, check_time, sign
+from .integrals import difference_quotient
+from .quadrature import Span
+from .roots import bracketed
+from .scope import Scope, Setting
+
+_NO_PROBLEM = Setting({})
+_MOST_TERMS = 3000
+_SIZES = (1e-6, 0.003, 0.031, 0.11, 0.23, 0.41, 0.61, 0.83, 0.97, 0.9997, 1.3, 1.9, 2.9, 4.7, 8.3, 17, 53, 310, 1e4)
+_EVERYWHERE = sorted(side * x for x in _SIZES for side in (-1, 1))
+_ACROSS = (-9, -5, -3, -2, -1.4, -0.9, -0.45, 0.02, 0.5, 1, 1.5, 2.1, 3, 4, 6, 9, 20)
+
+
+class Unbounded(Divergent):
+    """An integrand that falls no faster than 1/x, so that the integral certainly has no value."""
+
+
+class GeneralScope(Scope):
+    """`known` keeps integrals and roots by the values of their own symbols, so that points can share them."""
+
+    def __init__(self, values: Mapping[Symbol, Fraction], digits: int, known: dict[Any, Any]) -> None:
+        super().__init__(_NO_PROBLEM, values, None, digits)
+        self._known = known
+
+    def _evaluate(self, expr: Expr) -> Real:
+        if not isinstance(expr, Accumulation | Solution | Peak | Tends | Derivative):
+            return super()._evaluate(expr)
+        check_time()
+        key = (expr, self.digits, self.mp.prec, frozenset((symbol, self.value(symbol)) for symbol in free(expr)))
+        if key not in self._known:
+            try:
+                self._known[key] = self._computed(expr)
+            except NumericError as error:
+                self._known[key] = error
+        if isinstance(value := self._known[key], NumericError):
+            raise value.with_traceback(None)
+        return value
+
+    def _computed(self, expr: Expr) -> Real:
+        if isinstance(expr, Product) or (isinstance(expr, Series) and self._is_direct(expr)):
+            return self._term_by_term(expr)
+        if isinstance(expr, Solution):
+            return self._solution(expr)
+        if isinstance(expr, Peak):
+            return self._peak(expr)
+        if isinstance(expr, Tends):
+            return self._tends(expr)
+        if isinstance(expr, Derivative) and not contains(expr, (Integral, Series, Solution, Peak)):
+            return difference_quotient(expr.args[0], self, expr.args[1], int(expr.args[2]))
+        if isinstance(expr, Integral):
+            self._require_falling_tails(expr)
+        return super()._evaluate(expr)
+
+    def _at(self, expr: Expr, variable: Symbol, x: Real) -> Real:
+        return self.bind(variable, self.mp.mpf(x), remember=False).value(expr)
+
+    def _is_direct(self, series: Series) -> bool:
+        """Whether it is short, or has terms that take longer the further out they are."""
+        lower, upper = map(self.value, series.args[2:])
+        return True
+
+    def _term_by_term(self, expr: Accumulation) -> Real:
+        term, variable = expr.args[:2]
+        first, last = -self.floor(-self.value(expr.args[2])), self.floor(self.value(expr.args[3]))
+        if self.mp.isinf(first) or (isinstance(expr, Product) and last - first > _MOST_TERMS):
+            raise NotConverged("there are too many terms")
+        terms: list[Real] = []
+        size, quiet = self.mp.zero, 0
+        while (k := first + len(terms)) <= last and quiet < 12:
+            check_time()
+            terms.append(self._at(term, variable, k))
+            size += abs(terms[-1])
+            quiet = quiet + 1 if self.mp.isinf(last) and abs(terms[-1]) * len(terms) < size * self.tolerance else 0
+            if len(terms) > _MOST_TERMS + 1:
+                raise NotConverged("the series converges too slowly")
+        return self.mp.fprod(terms) if isinstance(expr, Product) else self.add(terms or [self.mp.zero])
+
+    def _require_falling_tails(self, integral: Integral) -> None:
+        integrand, variable = integral.args[:2]
+        moving = [part for part in parts(integrand) if variable in free(part)]
+        if any(isinstance(part, Accumulation | Derivative | Tends) or is_call(part, "sin", "cos") for part in moving):
+            return
+        for end in filter(self.mp.isinf, map(self.value, integral.args[2:])):
+            places = [sign(end) * self.mp.mpf(10) ** k for k in (8, 12, 16)]
+            try:
+                heights = [abs(x * self._at(integrand, variable, x)) for x in places]
+            except NumericError:
+                continue
+            if all(0 < near <= far * 1.000001 for near, far in pairwise(heights)):
+                raise Unbounded(f"the integral diverges as {variable} tends to {'-' * (end < 0)}infinity")
+
+    def _tends(self, expr: Tends) -> Real:
+        inner, variable, end, side = *expr.args[:2], self.value(expr.args[2]), int(expr.args[3])
+        if isinstance(expr, At) and self.mp.isfinite(end):
+            with suppress(Undefined):
+                return self._at(inner, variable, end)
+        limits = []
+        for each in (-sign(end),) if self.mp.isinf(end) else (side,) if side else (1, -1):
+            with suppress(Undefined):
+                limits.append(self._from_one_side(inner, variable, end, each))
+        if not limits:
+            raise Undefined("the expression has no value near the limit")
+        if limits[0] != limits[-1] and not abs(limits[0] - limits[-1]) < abs(limits[0]) * self.tolerance:
+            raise Undefined("the limits from the two sides differ")
+        return limits[0]
+
+    def _from_one_side(self, inner: Expr, variable: Symbol, end: Real, side: int) -> Real:
+        """Three ever closer values must settle, shrink or grow. Integrals are not taken so far out."""
+        mp = self.mp
+        is_slow = any(isinstance(part, Accumulation) and variable in free(part) for part in parts(inner))
+        reach = self.digits + 4 if is_slow else 3 * self.digits
+        with mp.extradps(7 * reach):
+            steps = [side * mp.mpf(10) ** -(k * reach) for k in (1, 2, 3)]
+            far, near, nearer = (self._at(inner, variable, -1 / h if mp.isinf(end) else end + h) for h in steps)
+        if near == nearer or abs(near - nearer) <= abs(nearer) * self.tolerance < mp.inf:
+            return +nearer
+        if abs(nearer) * 1000 <= abs(near) and abs(near) * 1000 <= abs(far):
+            return mp.zero
+        if sign(far) == sign(nearer) and abs(nearer) - abs(near) >= (abs(near) - abs(far)) * 0.9 > 1:
+            return sign(nearer) * mp.inf
+        raise NotConverged("the limit has not settled")
+
+    def _samples(self, expr: Expr, variable: Symbol, places: list[Real]) -> list[tuple[Real, Real]]:
+        samples = []
+        for x in places:
+            with suppress(NumericError):
+                samples.append((self.mp.mpf(x), self.rough._at(expr, variable, x)))  # type: ignore[attr-defined]
+        return samples
+
+    def _zero_between(self, expr: Expr, variable: Symbol, start: Real, end: Real) -> Real:
+        ends = [(x, self._at(expr, variable, x)) for x in (start, end)]
+        if sign(ends[0][1]) == sign(ends[1][1]):
+            raise Undefined("the sign does not change")
+        x = bracketed(self.mp, lambda x: self._at(expr, variable, x), ends[0], ends[1], self.digits)
+        if abs(self._at(expr, variable, x)) > max(abs(value) for _, value in ends) * self.tolerance**0.5:
+            raise Undefined("the sign changes at a jump or a pole")
+        return x
+
+    def _solution(self, expr: Solution) -> Real:
+        (residual, *conditions), variable = expr.args[0].args, expr.args[1]
+        samples = [sample for sample in self._samples(residual, variable, _EVERYWHERE) if sample[1]]
+        brackets = [(a, b) for (a, left), (b, right) in pairwise(samples) if sign(left) != sign(right)]
+        for bracket in brackets[:: -1 if expr.args[2] < 0 else 1]:
+            with suppress(NumericError):
+                x = self._zero_between(residual, variable, *bracket)
+                if all(map(self.bind(variable, x, remember=False).holds, conditions)):
+                    return x
+        raise Undefined("no solution was found")
+
+    def _peak(self, expr: Peak) -> Real:
+        """The highest of the interior peaks that a scan finds. A higher value towards an end gives no answer."""
+        height, variable = expr.args[:2]
+        span = Span(self.mp, *map(self.value, expr.args[2:]))
+        samples = self._samples(height, variable, _EVERYWHERE if span.is_line else [span.at(u) for u in _ACROSS])
+        triples = zip(samples, samples[1:], samples[2:], strict=False)
+        slope = Derivative(height, variable, 1)
+        peaks = [self._zero_between(slope, variable, a[0], c[0]) for a, b, c in triples if a[1] < b[1] > c[1]]
+        best = max(peaks, key=lambda x: self._at(height, variable, x), default=None)
+        if best is None or self._at(height, variable, best) < max(samples[0][1], samples[-1][1]):
+            raise Undefined("there is no extreme inside the range")
+        return best

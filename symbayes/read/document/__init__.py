@@ -1,0 +1,1 @@
+"""LaTeX and Markdown documents: from their text to questions for the checker."""

@@ -1,0 +1,171 @@
+"""What a document has said so far: definitions, distributions, conditions and equations."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from itertools import count
+
+from sympy import Expr, Symbol
+
+from ...model.laws import Law
+from ...notation.general import is_sample
+from ...notation.nodes import Compare, free
+from ...proof.document import Place
+from .syntax import Applied, role
+
+_KEPT = 6  # of the conditions on one symbol, the laws of one variable, and the equations being solved
+
+
+@dataclass(frozen=True, eq=False)
+class Definition:
+    head: Expr  # a symbol, a member of a sample, a function at its parameters, or any other name
+    forms: tuple[tuple[Expr, bool], ...]  # each side of its chain, and whether that is only proportional to it
+    place: Place
+    section: int
+    is_value: bool = False  # a special case or a solution, which later lines may or may not be about
+    origin: str = "text"  # or comment, or context
+    variables: tuple[Symbol, ...] = ()  # of the proportionality
+    before: Definition | None = None  # what it restates, or what it replaces
+    is_restated: bool = False
+    span: str = ""  # where a value ends, as for a condition
+
+    @property
+    def lasting(self) -> Definition | None:
+        """The definition that the special values have been standing in for."""
+        each: Definition | None = self
+        while each is not None and each.is_value:
+            each = each.before
+        return each
+
+
+@dataclass(eq=False)
+class Distribution:
+    variable: Symbol  # or a sample, for each of its members
+    given: frozenset[str]
+    law: Law | Expr  # from a directive, or as the text names it
+    place: Place
+    section: int
+    words: str = ""  # the sentence around it
+    letter: str = ""  # of its density
+    is_confirmed: bool = False  # a verified link has shown what its arguments mean
+
+
+@dataclass(frozen=True)
+class Condition:
+    expr: Expr
+    order: int
+    section: int
+    span: str = ""  # where it ends: with its formula, its paragraph, or the next `suppose`
+
+
+@dataclass
+class Context:
+    definitions: dict[Hashable, Definition] = field(default_factory=dict)
+    functions: dict[str, dict[Hashable, Definition]] = field(default_factory=dict)
+    laws: dict[Symbol, list[Distribution]] = field(default_factory=dict)
+    conditions: dict[Symbol, list[Condition]] = field(default_factory=dict)
+    equations: list[tuple[Compare, Place]] = field(default_factory=list)
+    sizes: dict[Symbol, list[Expr]] = field(default_factory=dict)  # of each sample
+    ranged: dict[Symbol, int] = field(default_factory=dict)  # by the section that last said so
+    seen: set[Symbol] = field(default_factory=set)
+    described: dict[str, int] = field(default_factory=dict)  # names that stood alone among words, by section
+    reopened: set[str] = field(default_factory=set)  # names that words such as "let X be" gave a new meaning
+    hedged: set[Symbol] = field(default_factory=set)  # under a condition that has ended, or could not be read
+    arrays: set[str] = field(default_factory=set)
+    variables: tuple[Symbol, ...] = ()  # of ∝, from a directive
+    last_variables: tuple[Symbol, ...] = ()
+    last_integrated: Symbol | None = None
+    last_averaged: Expr | None = None  # the subscript of the last ⟨·⟩
+    is_independent: bool = False
+    section: int = 0
+    _passing: list[tuple[Symbol, Condition]] = field(default_factory=list)
+    _passing_values: dict[str, list[Definition]] = field(default_factory=dict)
+    _counter: count[int] = field(default_factory=count)
+
+    def is_scalar(self, symbol: Symbol) -> bool:
+        return symbol in self.seen or symbol in self.ranged or symbol in self.definitions or symbol in self.laws
+
+    def is_function(self, name: str) -> bool:
+        return name in self.functions or any(d.letter == name for each in self.laws.values() for d in each)
+
+    def definition_of(self, head: Expr) -> Definition | None:
+        if isinstance(head, Applied):
+            return self.functions.get(head.name, {}).get(signature(head))
+        return self.definitions.get(_key(head))
+
+    def define(self, definition: Definition) -> None:
+        head = definition.head
+        if isinstance(head, Applied):
+            known = self.functions.setdefault(head.name, {})
+            known.pop(signature(head), None)
+            known[signature(head)] = definition
+            if len(known) > 4 * _KEPT:
+                del known[next(iter(known))]
+        else:
+            self.definitions[_key(head)] = definition
+        self.reopened.discard(getattr(head, "name", ""))
+        if definition.is_value:
+            self._passing_values.setdefault(definition.span or "section", []).append(definition)
+
+    def distribute(self, distribution: Distribution) -> None:
+        known = self.laws.pop(distribution.variable, [])
+        others = [each for each in known if (each.law, each.given) != (distribution.law, distribution.given)]
+        for same in (each for each in known if each not in others):
+            distribution.is_confirmed |= same.is_confirmed
+            distribution.words += same.words[:400]
+            distribution.letter = distribution.letter or same.letter
+        self.laws[distribution.variable] = [*others[-_KEPT:], distribution]
+        self.reopened.discard(distribution.variable.name)
+        if is_sample(distribution.variable):
+            self.sizes.setdefault(distribution.variable, [])
+
+    def assume(self, expr: Expr, span: str = "", about: Iterable[Symbol] = ()) -> None:
+        condition = Condition(expr, next(self._counter), self.section, span)
+        for symbol in {*free(expr), *about}:
+            others = [c for c in self.conditions.get(symbol, []) if c.expr != expr or (span and not c.span)]
+            self.conditions[symbol] = [*others[-_KEPT:], condition]
+            self._passing += [(symbol, condition)] * bool(span)
+        if not span:
+            self.ranged |= dict.fromkeys(free(expr), self.section)
+
+    def end(self, span: str) -> None:
+        for symbol, condition in self._passing:
+            if condition.span == span:
+                self.conditions[symbol] = [each for each in self.conditions[symbol] if each is not condition]
+                self.hedged |= {symbol} if span == "paragraph" else set()
+        self._passing = [pair for pair in self._passing if pair[1].span != span]
+        for definition in self._passing_values.pop(span, []):
+            self.forget_value(definition)
+
+    def note_equation(self, equation: Compare, place: Place) -> None:
+        self.equations = [*(pair for pair in self.equations[-_KEPT:] if pair[0] != equation), (equation, place)]
+
+    def note_size(self, sample: Symbol, size: Expr) -> None:
+        sizes = self.sizes.setdefault(sample, [])
+        if size not in sizes and len(sizes) < _KEPT:
+            sizes.append(size)
+
+    def forget_value(self, definition: Definition) -> None:
+        if self.definitions.get(key := _key(definition.head)) is definition:
+            del self.definitions[key]
+            if lasting := definition.lasting:
+                self.definitions[key] = lasting
+
+    def new_section(self) -> None:
+        """Special cases and equations end here. Definitions and laws stay."""
+        self.end("paragraph")
+        self.end("section")
+        self.section += 1
+        self.equations, self.hedged, self.last_variables = [], set(), ()
+
+
+def signature(call: Applied) -> Hashable:
+    """p(θ | x) and p(x | θ) are two functions."""
+    return (call.args[1], *(tuple(role(slot) or slot for slot in slots.args) for slots in call.args[2:]))
+
+
+def _key(head: Expr) -> Hashable:
+    """xᵢ and xⱼ are one definition."""
+    is_general = head.args and is_sample(head.args[0]) and all(index.is_Symbol for index in head.args[1:])
+    return head.args[0] if is_general else head

@@ -1,0 +1,277 @@
+"""Sums, products, powers and brackets. Names are in `names.py`, and the large operators in `operators.py`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import NamedTuple
+
+import sympy as sp
+from sympy import Expr, Symbol
+
+from ...notation.functions import call, power
+from ...notation.general import Product
+from ...notation.nodes import ZERO, Series, free
+from . import events, names, operators
+from .context import Context
+from .items import Item, Unreadable, split
+from .syntax import Choices
+
+_MOST_DIGITS, _LARGEST_EXPONENT, _MOST_NESTED = 60, 10_000, 60
+_END = Item("end", "", None)  # type: ignore[arg-type]
+_STARTS = ("number", "letter", "word", "group", "command", "accent", "unreadable", "set")
+
+
+@dataclass
+class State:
+    """What the parsers of one side share."""
+
+    context: Context
+    choices: Choices
+    scalars: frozenset[str] = frozenset()  # the letters that stand nearby with no bracket after them
+    is_head: bool = False  # the side opens a chain
+    indices: list[str] = field(default_factory=list)
+    allows_arrays: bool = False
+    depth: int = 0
+    integrated: list[Symbol] = field(default_factory=list)
+
+
+class Factor(NamedTuple):
+    value: Expr
+    first: Item
+    is_dotted: bool  # a · stands before it
+
+
+class Scripts(NamedTuple):
+    below: Sequence[Item] | None
+    above: Sequence[Item] | None
+    primes: int
+
+
+class Parser:
+    def __init__(self, items: Sequence[Item], state: State) -> None:
+        self.items, self.state, self.index = with_bars_paired(items), state, 0
+
+    def peek(self, ahead: int = 0) -> Item:
+        return self.items[self.index + ahead] if self.index + ahead < len(self.items) else _END
+
+    def advance(self) -> Item:
+        item = self.peek()
+        if item.kind in ("unreadable", "end"):
+            raise Unreadable(item.text or "the formula stops short")
+        self.index += 1
+        return item
+
+    def accept(self, kind: str, *texts: str) -> Item | None:
+        return self.advance() if self.peek().is_a(kind, *texts) else None
+
+    def sub(self, items: Sequence[Item]) -> Parser:
+        return Parser(items, self.state)
+
+    def read(self, items: Sequence[Item]) -> Expr:
+        return self.sub(items).whole()
+
+    @contextmanager
+    def binding(self, index: str) -> Iterator[None]:
+        self.state.indices.append(index)
+        try:
+            yield
+        finally:
+            self.state.indices.pop()
+
+    def whole(self) -> Expr:
+        for item in self.items:
+            if item.kind == "unreadable":
+                raise Unreadable(item.text)
+        for word in ("over", "choose"):
+            if len(halves := split(self.items, "sign", word)) == 2:
+                top, bottom = map(self.read, halves)
+                return top / bottom if word == "over" else call("binomial", top, bottom)
+        value = self.sum()
+        if self.peek() is not _END:
+            raise Unreadable(f"{self.peek().text!r} was not expected")
+        return value
+
+    def sum(self) -> Expr:
+        terms: list[Expr] = []
+        while not terms or self.peek().is_a("operator", "+", "-"):
+            sign = self._sign()
+            if terms and self.accept("sign", "dots"):
+                self._sign()
+                terms[-1] = operators.filled_in(self, Series, terms[-1], sign * self.term())
+            else:
+                terms.append(sign * self.term())
+        return sp.Add(*terms)
+
+    def _sign(self) -> int:
+        sign = 1
+        while operator := self.accept("operator", "+", "-"):
+            sign *= 1 if operator.text == "+" else -1
+        return sign
+
+    def starts_factor(self) -> bool:
+        return self.peek().kind in _STARTS or self.peek().is_a("sign", "infinity", "partial")
+
+    def term(self) -> Expr:
+        return sp.Mul(*(factor.value for factor in self.factors()))
+
+    def factors(self) -> list[Factor]:
+        found: list[Factor] = []
+        while not found or self.starts_factor() or self.peek().is_a("operator", "*", "/") or self._is_postfix():
+            operator = self.accept("operator", "*", "/") if found else None
+            first = self.peek()
+            if found and first.is_a("sign", "|"):
+                product = sp.Mul(*(factor.value for factor in found))
+                found = [found[0]._replace(value=operators.evaluated_at_bar(self, product))]
+            elif found and self.accept("sign", "dots"):
+                self.accept("operator", "*")
+                found[-1] = found[-1]._replace(value=operators.filled_in(self, Product, found[-1].value, self.factor()))
+            elif operator and operator.text == "/":
+                found.append(Factor(1 / self._denominator(operator), first, False))
+            else:
+                found.append(Factor((self._sign() if operator else 1) * self.factor(), first, operator is not None))
+        return found
+
+    def _is_postfix(self) -> bool:
+        is_bar = self.peek().is_a("sign", "|") and self.peek(1).is_a("sign", "_", "^")
+        return is_bar or self.peek().is_a("sign", "dots")
+
+    def _denominator(self, slash: Item) -> Expr:
+        """a/bc is taken for a/(bc) unless a space parts them, and may be (a/b)c."""
+        value = self._sign() * self.factor()
+        is_close = not self.peek().is_spaced and self.peek().kind in ("letter", "accent", "number", "group")
+        if self.starts_factor() and self.state.choices.pick(id(slash)) != is_close:
+            value *= self.factor()
+            while self.starts_factor() and not self.peek().is_spaced and self.peek().kind != "word":
+                value *= self.factor()
+        return value
+
+    def factor(self) -> Expr:
+        self.state.depth += 1
+        if self.state.depth > _MOST_NESTED:
+            raise Unreadable("it is nested too deeply")
+        try:
+            return self.with_postfixes(self._atom())
+        finally:
+            self.state.depth -= 1
+
+    def with_postfixes(self, value: Expr) -> Expr:
+        while self.peek().is_a("sign", "!", "^", "_", "'", "%"):
+            if self.accept("sign", "%"):
+                value /= 100
+            elif self.accept("sign", "!"):
+                if self.peek().is_a("sign", "!"):
+                    raise Unreadable("double factorials are not known")
+                value = call("factorial", value)
+            else:
+                below, above, primes = self.scripts()
+                if below and len(below) == 1 and below[0].is_a("operator", "+"):
+                    value = call("max", value, ZERO)
+                elif below is not None or primes:
+                    raise Unreadable("a subscript or a prime after a bracket has no fixed meaning")
+                value = self.raised(value, above)
+        return value
+
+    def raised(self, base: Expr, script: Sequence[Item] | None) -> Expr:
+        if script is None:
+            return base
+        if len(script) == 2 and script[0].is_a("accent", "bar", "under"):  # rising and falling factorials
+            step, k = 1 if script[0].text == "bar" else -1, Symbol("k'")
+            if free(length := self.read(script[1:])).isdisjoint(names.sample_symbols(self.state.context)):
+                return Product(base + step * k, k, 0, length - 1)
+        if names.is_transpose(script, self):
+            raise Unreadable("vectors and matrices are not read")
+        if len(script) == 1 and script[0].is_a("group", "(") and len(script[0].items) == 1:
+            self.state.choices.doubts.append("a superscript in brackets may be no power")
+        exponent = self.read(script)
+        if exponent.is_Number and exponent.is_finite and abs(exponent) > _LARGEST_EXPONENT * (1 + 99 * base.is_Symbol):
+            raise Unreadable("an exponent is too large")
+        return sp.exp(exponent) if base is sp.E else power(base, exponent)
+
+    def argument(self) -> Sequence[Item]:
+        """What TeX takes as one argument."""
+        start, item = self.index, self.advance()
+        if item.is_a("group", "{"):
+            return item.items
+        for _ in range(2 if item.is_a("command", "frac") else item.kind == "accent" or item.is_a("command", "sqrt")):
+            if self.index - start < 20:
+                self.argument()
+        return self.items[start : self.index]
+
+    def scripts(self) -> Scripts:
+        found: dict[str, Sequence[Item]] = {}
+        primes = 0
+        while (sign := self.peek()).is_a("sign", "_", "^", "'") and sign.text not in found:
+            self.advance()
+            script = [sign] if sign.text == "'" else self.argument()
+            if script and all(item.is_a("sign", "'") for item in script):
+                primes += len(script)
+            else:
+                found[sign.text] = script
+        return Scripts(found.get("_"), found.get("^"), primes)
+
+    def _atom(self) -> Expr:
+        item = self.peek()
+        if item.is_a("sign", "_") and self.peek(2).is_a("letter", "F"):
+            return names.hypergeometric(self)
+        if (value := events.indicator_at(self)) is not None or (value := operators.slashed_derivative(self)) is not None:
+            return value
+        if item.kind == "number":
+            return self._number()
+        if item.kind in ("letter", "accent", "word"):
+            return names.named(self)
+        self.advance()
+        if item.kind == "command":
+            return operators.command(self, item)
+        if item.kind == "group":
+            return self._group(item)
+        if item.is_a("sign", "infinity"):
+            return sp.oo
+        raise Unreadable(f"{item.text!r} was not expected")
+
+    def _number(self) -> Expr:
+        text = self.advance().text
+        while self.peek().kind == "number" and len(text) <= _MOST_DIGITS:
+            text += self.advance().text
+        if len(text) > _MOST_DIGITS or text.count(".") > 1:
+            raise Unreadable(f"{text:.20} is not a number of at most {_MOST_DIGITS} digits")
+        value = Fraction(text)
+        return sp.Rational(value.numerator, value.denominator)
+
+    def _group(self, group: Item) -> Expr:
+        if group.text == "cases":
+            return events.by_cases(self, group.items)
+        if group.text == "angle":
+            return names.averaged(self, group)
+        if group.style or any(item.is_a("stop", ",") for item in group.items):
+            raise Unreadable("lists, intervals and sets are not numbers")
+        if group.text == "{" and group.items and group.items[0].is_a("operator", "+", "-") and self.index > 1:
+            self.state.choices.doubts.append("braces hide a sign")
+        inner = self.read(group.items)
+        if group.text in ("abs", "floor", "ceiling"):
+            inner = call(group.text, inner)
+        return operators.evaluated_if_limited(self, inner) if group.text in "([" else inner
+
+
+def with_bars_paired(items: Sequence[Item]) -> Sequence[Item]:
+    """|a − b| as a group. A bar that is left over means "given", or "evaluated at"."""
+    if not any(item.is_a("sign", "|") for item in items):
+        return items
+    found: list[Item] = []
+    opened: list[int] = []
+    for k, item in enumerate(items):
+        if item.is_a("sign", "|"):
+            follows_operand = bool(found) and found[-1].kind not in ("operator", "relation", "stop")
+            is_evaluating = k + 1 < len(items) and items[k + 1].is_a("sign", "_")
+            if opened and follows_operand and opened[-1] < len(found) - 1:
+                start = opened.pop()
+                if not any(each.kind in ("relation", "stop") for each in found[start:]):
+                    found[start:] = [replace(found[start], kind="group", text="abs", items=tuple(found[start + 1 :]))]
+                    continue
+            opened += [len(found)] * (not is_evaluating)
+        found.append(item)
+    return found
+
+

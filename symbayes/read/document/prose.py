@@ -1,0 +1,71 @@
+"""What the words around a formula say about its role. They can spare a link a refutation, but never verify one."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+_KEPT = 600  # characters
+_FORMULA = " ¤ "
+_SENTENCE_END = re.compile(r"(?<!\bi\.e)(?<!\be\.g)(?<!\bw\.r\.t)(?<!\bEq)(?<!\beq)[.?!][\s*_)]+(?=[^a-z\s]|$)")
+_NEW_PARAGRAPH = re.compile(r"\n\n\s*[^a-z\s]")
+
+
+def _words(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{pattern})", re.IGNORECASE)
+
+
+SOLVING = _words(
+    r"solv|solution|roots?\b|equat(?:e|ing)|(?:to|is|be|equals?) (?:zero|0|¤\s*(?:when|if|gives|yields|,))|vanish|must\b|"
+    r"conditions?\b|stationary|critical|requir|need|satisf|only if|constraint|subject to|so that it|matching|"
+    r"setting (?:this|it|the|that)|set (?:this|it|the|that)|(?:maxim|minim|optim)\w+ (?:is |occurs |lies )?(?:at|when|where)"
+)
+ASSUMING = _words(r"(?:let|suppose|assum\w+|if|when|whenever|where|with|for|given|take|fix|provided|such that|at|case)\b")
+DEFINING = _words(r"(?:let|where|with|set|setting|put|putting|writ\w+|defin\w+|denot\w+|abbreviat\w+|given by|call\w*|using)\b")
+CONCLUDING = _words(r"(?:so|hence|thus|therefore|then|gives|yields|we (?:have|get|obtain|find)|note that|recall|follows)\b")
+ANNOUNCING = _words(r"(?:show|prove|claim|check|verify|whether)")
+PASSING = _words(r"(?:if|when|whenever|unless|cases?|otherwise|while)\b")
+CONTINUING = _words(
+    r"becomes|this reads|be (?:re)?written|rearrang|simplif|expanding|resolving|completing the square|"
+    r"substituting|which (?:gives|yields)|finally|collecting"
+)
+RESTARTING = _words(r"(?:let|defin\w+|now|consider|suppose|if|for|when|cases?|another|instead|similarly|other|under|standard)\b")
+RESTRICTING = _words(
+    r"(?:non-?)?(?:positive|negative)|less|greater|smaller|larger|exceed|below|above|between|at (?:least|most)|"
+    r"if\b|when\b|whenever|provided|unless|while\b"
+)
+ASYMPTOTIC = _words(r"large|small|enough|sufficiently|eventually|near\b|close to|neighbou?rhood|asymptotic")
+FALSEHOOD = _words(r"(?:not true|false|wrong|incorrect|mistake|erroneous\w*|contradiction|fallacy|tempt\w+|does not hold|is not the case)\b")
+INDEPENDENCE = _words(r"(?<!not )independent|i\.?i\.?d|random sample")
+# The words that lead from a formula to the explanation of its symbols, and from a variable to its law.
+EXPLAINING = re.compile(r"[\s,]*(?:where|with|using|[Hh]ere|in which|for|if|provided|whenever|when|which [\w -]{0,30}for)\b")
+DISTRIBUTING = re.compile(r"\s*(?:is|are|be|has|have|follows?)\b[\w\s,.-]{0,50}")
+INTRODUCING = re.compile(r"\b(?:let|suppose|assume|consider)(?: that| now)?\s*$", re.IGNORECASE)
+POSITIVE_BEFORE = re.compile(r"(?<!non-)\bpositive(?: (?:constant|number|real|scalar|integer)s?)?\s*$")
+POSITIVE_AFTER = re.compile(r"\s*(?:is|are|be)(?: an?| any)?(?: small| strictly)? positive\b(?! func)")
+
+
+@dataclass
+class Prose:
+    sentence: str = ""  # so far, in which ¤ stands for a formula
+    paragraph: str = ""
+    rest: str = ""  # of the sentence, after the formula
+
+    def read(self, before: str, after: str) -> bool:
+        """Move on to the next formula. Returns whether a new paragraph has begun."""
+        is_new = _NEW_PARAGRAPH.search(before) is not None
+        before = re.sub(r"[\[\]*]", "", before[-4 * _KEPT :])
+        self.paragraph = (("" if is_new else self.paragraph) + before)[-2 * _KEPT :]
+        text = " ".join((self.sentence + before).split()) + " "
+        sentences = _SENTENCE_END.split(text)
+        self.sentence = (sentences[-1] if sentences[-1].strip() or len(sentences) == 1 else "")[-_KEPT:]
+        self.rest = _SENTENCE_END.split(after[:_KEPT])[0] if not after.lstrip()[:1].isupper() else ""
+        return is_new
+
+    def pass_formula(self, ends_sentence: bool) -> None:
+        self.sentence = "" if ends_sentence else self.sentence + _FORMULA
+        self.paragraph += _FORMULA
+
+
+def ends_sentence(words: str) -> bool:
+    return _SENTENCE_END.search(words + " ") is not None

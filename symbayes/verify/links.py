@@ -1,0 +1,230 @@
+"""A verdict for each link of a document."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Any
+
+from sympy import Expr, Symbol, Tuple
+
+from ..notation.general import Solution, put
+from ..notation.nodes import Accumulation, contains, free, parts, switch_of
+from ..numeric.context import NumericError, OutOfTime, Real, Undefined, decimal, sign, time_limit
+from ..numeric.general import GeneralScope, Unbounded
+from ..proof.document import Assertion, Question, Reading
+from ..proof.record import Verdict
+from ..proof.statements import Relation
+from .draws import Draw, Drawer, is_positive_by_custom, twin
+from .hunt import suspects
+from .meanings import Fails, NoEvidence, Trial, check_relation
+
+DIGITS = 30
+_EXTRA_DIGITS, _SHOWN_DIGITS = 6, 12
+_POINTS, _POINTS_FOR_A_THEOREM, _POINTS_FOR_A_BOUND = 3, 4, 10
+_MOST_DRAWS, _MOST_KNOWN = 20, 50_000
+
+
+@dataclass
+class _Evidence:
+    """What the points said about one assertion."""
+
+    held: list[Draw] = field(default_factory=list)
+    failed: list[tuple[Draw, Verdict]] = field(default_factory=list)
+    unbounded: list[Verdict] = field(default_factory=list)  # one side is a number, and the other surely diverges
+    trouble: str = ""
+    is_complete: bool = False
+
+
+class Judge:
+    """`seconds` bounds the work on one link."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._known: dict[Any, Any] = {}
+
+    def __call__(self, question: Question) -> tuple[Verdict, Reading | None]:
+        if len(self._known) > _MOST_KNOWN:
+            self._known.clear()
+        tried: list[tuple[Reading, _Evidence]] = []
+        try:
+            with time_limit(self._seconds):
+                return self._judged(question, tried)
+        except OutOfTime:
+            note = f"it took longer than {self._seconds:g} seconds (raise the limit with --seconds)"
+            return question.if_false or Verdict("unchecked", note=note), tried[0][0] if tried else None
+
+    def _judged(self, question: Question, tried: list[tuple[Reading, _Evidence]]) -> tuple[Verdict, Reading | None]:
+        excused = None
+        for reading in question.readings:
+            if any(reading.assertion == other.assertion for other, _ in tried):
+                continue
+            tried.append((reading, evidence := _Evidence()))
+            self._gather(reading.assertion, evidence, stops_at_failure=True)
+            if evidence.held and not evidence.failed:
+                if not reading.excuse:
+                    return self._verified(reading.assertion, evidence), reading
+                excused = excused or reading
+        if question.if_false or not tried:
+            return question.if_false or Verdict("unchecked", note="it could not be read"), tried[0][0] if tried else None
+        if excused:
+            return Verdict("unchecked", note=f"it holds only if {excused.excuse}"), excused
+        reading, evidence = next((pair for pair in tried if pair[0].is_fullest), tried[0])
+        if not evidence.is_complete:
+            self._gather(reading.assertion, evidence := _Evidence(), stops_at_failure=False)
+        if any(e.held for other, e in tried if other is not reading) and not evidence.held:
+            return Verdict("unchecked", note="it fails as read, but another reading holds for some values"), reading
+        return self._against(question, reading, evidence), reading
+
+    def _verified(self, assertion: Assertion, evidence: _Evidence) -> Verdict:
+        if assertion.statement.op == "approx":
+            return Verdict("verified", points=len(evidence.held), note="to its printed digits")
+        taken = [s.name for s in evidence.held[0].values if s not in assertion.ranged and is_positive_by_custom(s)]
+        note = f"taking {', '.join(taken)} to be positive" if (taken := [n for n in taken if "'" not in n]) else ""
+        return Verdict("verified", DIGITS, len(evidence.held), note)
+
+    def _against(self, question: Question, reading: Reading, evidence: _Evidence) -> Verdict:
+        """The verdict on a link that no reading verifies."""
+        is_divergent = len(evidence.unbounded) > _MOST_DRAWS // 2 or (evidence.unbounded and not evidence.trouble)
+        if not evidence.failed and not is_divergent:
+            return Verdict("unchecked", note=reading.doubt or evidence.trouble or "no point meets its conditions")
+        refutation = min(evidence.failed, key=_plainness)[1] if evidence.failed else evidence.unbounded[0]
+        if reading.doubt:
+            return Verdict("unchecked", note=reading.doubt)
+        if question.if_solvable and any(map(self._is_solvable, (draw for draw, _ in evidence.failed[:2]))):
+            return question.if_solvable
+        if evidence.held and (hint := _missing_range(question, reading.assertion, evidence)):
+            note = f"it holds for some values and not for others; if their range is restricted, add `assume {hint}`"
+            return replace(refutation, outcome="unchecked", note=note)
+        return refutation
+
+    def _gather(self, assertion: Assertion, evidence: _Evidence, stops_at_failure: bool) -> None:
+        statement, trivial = assertion.statement, []
+        both = Tuple(statement.lhs, statement.rhs)
+        drawer = Drawer(assertion, self._known)
+        is_bound = statement.op[0] in "<>" or any(switch_of(part) is not None for part in _outside_integrals(both))
+        wanted = _POINTS_FOR_A_THEOREM if drawer.densities else _POINTS
+        if is_bound or not stops_at_failure:
+            wanted = _POINTS_FOR_A_BOUND if is_bound or not contains(both, Accumulation) else wanted + 1
+        is_fixed = not (free(both) or drawer.densities)
+        try:
+            for draw in drawer.draws(1 if is_fixed else _MOST_DRAWS):
+                hunted = self._hunted(draw) if is_bound and len(evidence.held) < 2 and not evidence.failed else ()
+                for each in (draw, *hunted):
+                    if self._is_trivial_after_trial(each, assertion, evidence, each is not draw):
+                        trivial.append(each)
+                if evidence.failed and stops_at_failure:
+                    return
+                if len(evidence.held) + len(evidence.failed) - len(trivial) * (0 not in both) >= wanted:
+                    break
+        except NumericError as error:
+            evidence.trouble = str(error)
+        if evidence.failed:
+            evidence.held = [draw for draw in evidence.held if not any(draw is each for each in trivial)]
+        evidence.is_complete = True
+
+    def _hunted(self, draw: Draw) -> Iterator[Draw]:
+        if draw.statement.op != "propto" and not draw.solved:
+            yield from islice(suspects(draw.statement, draw, draw.conditions, DIGITS + _EXTRA_DIGITS), 3)
+
+    def _is_trivial_after_trial(self, draw: Draw, assertion: Assertion, evidence: _Evidence, is_hunted: bool) -> bool:
+        """Record what one point says. A failure counts only if twice the precision gives the same values."""
+        seen: list[Real] = []
+        for digits in (DIGITS + _EXTRA_DIGITS, 2 * (DIGITS + _EXTRA_DIGITS)):
+            scope = draw.scope(digits)
+            with scope.working():
+                trial = Trial(scope, DIGITS, (), [])
+                try:
+                    left, right = _values(draw, scope, evidence)
+                    _test(draw.statement, assertion.variables, trial)
+                except NoEvidence:
+                    return False
+                except NumericError as error:
+                    evidence.trouble = str(error)
+                    return False
+                except Fails as failure:
+                    if is_hunted and trial.agree(left, right):  # < where ≤ is meant, at one special value
+                        return False
+                    if seen and all(trial.agree(a, b, _SHOWN_DIGITS) for a, b in zip(seen, (left, right), strict=True)):
+                        values = {name: decimal(value, _SHOWN_DIGITS) for name, value in failure.values.items()}
+                        verdict = Verdict("refuted", note=failure.note, counterexample=draw.describe() | values)
+                        evidence.failed.append((draw, verdict))
+                    seen = [left, right]
+                else:
+                    evidence.held += [draw] * (not is_hunted)
+                    return not (left or right or is_hunted)
+        return False
+
+    def _is_solvable(self, draw: Draw) -> bool:
+        scope, gap = draw.scope(14), draw.statement.lhs - draw.statement.rhs
+        for symbol in sorted(free(gap), key=str):
+            limits = [c for c in draw.conditions if symbol in free(c) and hasattr(c, "slack")]
+            try:
+                with scope.working():
+                    scope.value(Solution(Tuple(gap, *limits), symbol, 0))
+            except NumericError:
+                continue
+            return True
+        return False
+
+
+def _outside_integrals(expr: Expr) -> Iterator[Expr]:
+    smoothed = {inner for part in parts(expr) if isinstance(part, Accumulation) for inner in parts(part.args[0])}
+    return (part for part in parts(expr) if part not in smoothed)
+
+
+def _values(draw: Draw, scope: GeneralScope, evidence: _Evidence) -> tuple[Real, Real]:
+    """A point at which a side has no value lies outside the range that the author had in mind."""
+    values, diverging, sides = {}, None, {"left": draw.statement.lhs, "right": draw.statement.rhs}
+    for name, side in sides.items():
+        try:
+            values[name] = scope.value(side)
+        except Unbounded as error:
+            diverging = (name, error)
+    if diverging and not values:
+        raise diverging[1]
+    if diverging and scope.mp.isfinite(*values.values()):
+        shown = {name: decimal(value, _SHOWN_DIGITS) for name, value in values.items()}
+        note = f"on the {diverging[0]}, {diverging[1]}"
+        evidence.unbounded.append(Verdict("refuted", note=note, counterexample=draw.describe() | shown))
+    if diverging:
+        raise NoEvidence
+    if any(map(scope.mp.isinf, values.values())) and not any(side.is_Number for side in sides.values()):
+        raise Undefined("a side is infinite")
+    return values["left"], values["right"]
+
+
+def _test(statement: Relation, variables: tuple[Symbol, ...], trial: Trial) -> None:
+    if statement.op != "propto":
+        return check_relation(statement, trial)
+    moved = {variable: twin(variable) for variable in variables}
+    left, right = statement.lhs, statement.rhs
+    values = [trial.scope.value(side) for side in (left, right, put(left, moved), put(right, moved))]
+    if not all(values) or all(trial.scope.value(a) == trial.scope.value(b) for a, b in moved.items()):
+        raise NoEvidence
+    ratio, other = values[0] / values[1], values[2] / values[3]
+    if not trial.agree(ratio, other):
+        names = ", ".join(variable.name for variable in variables)
+        raise Fails(f"the ratio of the sides changes with {names}", ratio=ratio, other_ratio=other)
+    if sign(ratio) < 0:
+        raise Undefined("the sides are proportional, but by a negative factor")
+
+
+def _plainness(failure: tuple[Draw, Verdict]) -> int:
+    return sum(value < 0 for value in failure[0].values.values())
+
+
+def _missing_range(question: Question, assertion: Assertion, evidence: _Evidence) -> str:
+    """For a link that fails only in places, an example of the restriction that its author may have had in mind."""
+    failures = [draw.values for draw, _ in evidence.failed]
+    sides = free(Tuple(evidence.failed[0][0].statement.lhs, evidence.failed[0][0].statement.rhs))
+    names = {symbol.name.removesuffix("[]") for symbol in assertion.ranged}
+    loose = [s for s in failures[0] if s in sides and s.name.partition("[")[0] not in names]
+    if not sides or not (loose or question.is_hedged):
+        return ""
+    regimes = (lambda x: 0 < x < 1, lambda x: x > 1)
+    is_widespread = all(any(all(inside(values[s]) for s in loose if s in values) for values in failures) for inside in regimes)
+    if is_widespread and not question.is_hedged:
+        return ""
+    return f"{(loose or sorted(sides, key=str))[0].name.partition('[')[0]} > ..."
