@@ -19,7 +19,7 @@ from .refusal import Refusal
 from .render.findings import entry, findings, report, totals
 from .verify.links import Judge
 
-SECONDS = 5.0
+SECONDS = 10.0
 _LATEX, _MARKDOWN = (".tex", ".ltx", ".rnw"), (".md", ".markdown", ".qmd", ".rmd", ".txt")
 
 

@@ -38,7 +38,10 @@ class AnyDensity(Node):
 
 
 class Solution(Root):
-    """Solution((f, condition, ...), variable, k): the k-th zero of f that meets the conditions, from either end."""
+    """Solution((f, condition, ...), variable, k): the lowest (k = 0) or highest (−1) zero of f that meets the conditions.
+
+    With k = 1, f is known to rise.
+    """
 
 
 class Peak(Root):

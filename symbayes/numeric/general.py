@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Mapping
 from contextlib import suppress
 from fractions import Fraction
@@ -40,13 +41,15 @@ class GeneralScope(Scope):
         if not isinstance(expr, Accumulation | Solution | Peak | Tends | Derivative):
             return super()._evaluate(expr)
         check_time()
-        key = (expr, self.digits, self.mp.prec, frozenset((symbol, self.value(symbol)) for symbol in free(expr)))
-        if key not in self._known:
+        is_approximate = isinstance(expr, Integral | Solution | Peak)  # so that more digits serve for fewer
+        values = frozenset((s, self.value(s) if s in self.bound else self._exact.get(s)) for s in free(expr))
+        key = (expr, values, None if is_approximate else self.mp.prec)
+        if self._known.get(key, (0, None))[0] < self.digits:
             try:
-                self._known[key] = self._computed(expr)
+                self._known[key] = self.digits, self._computed(expr)
             except NumericError as error:
-                self._known[key] = error
-        if isinstance(value := self._known[key], NumericError):
+                self._known[key] = self.digits, error
+        if isinstance(value := self._known[key][1], NumericError):
             raise value.with_traceback(None)
         return value
 
@@ -152,6 +155,9 @@ class GeneralScope(Scope):
 
     def _solution(self, expr: Solution) -> Real:
         (residual, *conditions), variable = expr.args[0].args, expr.args[1]
+        if expr.args[2] > 0:  # it rises
+            k = bisect_left(_EVERYWHERE, True, key=lambda x: self.rough._at(residual, variable, x) > 0)  # type: ignore[attr-defined]
+            return self._zero_between(residual, variable, *map(self.mp.mpf, ([-1e9, *_EVERYWHERE, 1e9][k : k + 2])))
         samples = [sample for sample in self._samples(residual, variable, _EVERYWHERE) if sample[1]]
         brackets = [(a, b) for (a, left), (b, right) in pairwise(samples) if sign(left) != sign(right)]
         for bracket in brackets[:: -1 if expr.args[2] < 0 else 1]:

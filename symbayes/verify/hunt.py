@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 Where = TypeVar("Where", Point, "Draw")
 _SPECIAL = tuple(map(Fraction, ("1", "2", "3", "1/2", "1/10", "1/1000", "5", "10", "37", "250", "3000")))
+_FEW_SPECIAL = (Fraction(1, 3), Fraction(1), Fraction(4))
 _LEVELS = (0.01, 0.1, 0.25, 0.4, 0.6, 0.75, 0.9, 0.99)
 _REFINEMENTS = 6
 _COARSE_DIGITS = 14
@@ -38,12 +39,14 @@ def needs_hunting(statement: Relation, is_discrete: bool) -> bool:
     return statement.op[0] in "<>" or has_branches(statement.lhs) or has_branches(statement.rhs)
 
 
-def suspects(statement: Relation, point: Where, conditions: tuple[Expr, ...], digits: int) -> Iterator[Where]:
+def suspects(
+    statement: Relation, point: Where, conditions: tuple[Expr, ...], digits: int, is_brief: bool = False
+) -> Iterator[Where]:
     """Points that differ from this one in one symbol, where a rough evaluation finds the statement in doubt."""
     if point.scope(digits).setting.parameter not in free(statement.lhs) | free(statement.rhs):
         for symbol in point.values:
             hunt = _Hunt(statement, point, conditions, symbol, digits)
-            yield from map(hunt.moved, hunt.worst_values())
+            yield from map(hunt.moved, hunt.worst_values(_FEW_SPECIAL if is_brief else _SPECIAL))
 
 
 class _Hunt(Generic[Where]):
@@ -79,9 +82,9 @@ class _Hunt(Generic[Where]):
             middle, *points = scope.posterior.quantiles((0.5, *_LEVELS))
             return [Fraction(decimal(x, 6)) for each in points for x in (each, abs(each - middle))]
 
-    def worst_values(self) -> list[Fraction]:
+    def worst_values(self, special: tuple[Fraction, ...]) -> list[Fraction]:
         has_law = contains(Tuple(self.statement.lhs, self.statement.rhs), (Expectation, Cdf, Density))
-        values = [Fraction(0), *_SPECIAL, *(-value for value in _SPECIAL), *self.point.values.values()]
+        values = [Fraction(0), *special, *(-value for value in special), *self.point.values.values()]
         for value in dict.fromkeys([*values, *(self._likely() if has_law else ())]):
             self._try(value)
         for _ in range(_REFINEMENTS if self.statement.op != "=" and self._margins else 0):

@@ -10,7 +10,7 @@ from typing import Any
 from sympy import Expr, Symbol, Tuple
 
 from ..notation.general import Solution, put
-from ..notation.nodes import Accumulation, contains, free, parts, switch_of
+from ..notation.nodes import Accumulation, Integral, contains, free, parts, switch_of
 from ..numeric.context import NumericError, OutOfTime, Real, Undefined, decimal, sign, time_limit
 from ..numeric.general import GeneralScope, Unbounded
 from ..proof.document import Assertion, Question, Reading
@@ -66,8 +66,8 @@ class Judge:
                 if not reading.excuse:
                     return self._verified(reading.assertion, evidence), reading
                 excused = excused or reading
-        if question.if_false or not tried:
-            return question.if_false or Verdict("unchecked", note="it could not be read"), tried[0][0] if tried else None
+        if question.if_false and (question.if_false.outcome == "given" or any(e.failed for _, e in tried)):
+            return question.if_false, tried[0][0]
         if excused:
             return Verdict("unchecked", note=f"it holds only if {excused.excuse}"), excused
         reading, evidence = next((pair for pair in tried if pair[0].is_fullest), tried[0])
@@ -86,12 +86,11 @@ class Judge:
 
     def _against(self, question: Question, reading: Reading, evidence: _Evidence) -> Verdict:
         """The verdict on a link that no reading verifies."""
-        is_divergent = len(evidence.unbounded) > _MOST_DRAWS // 2 or (evidence.unbounded and not evidence.trouble)
-        if not evidence.failed and not is_divergent:
+        if not evidence.failed and (evidence.trouble or not evidence.unbounded):
             return Verdict("unchecked", note=reading.doubt or evidence.trouble or "no point meets its conditions")
         refutation = min(evidence.failed, key=_plainness)[1] if evidence.failed else evidence.unbounded[0]
-        if reading.doubt:
-            return Verdict("unchecked", note=reading.doubt)
+        if question.if_false or reading.doubt:
+            return question.if_false or Verdict("unchecked", note=reading.doubt)
         if question.if_solvable and any(map(self._is_solvable, (draw for draw, _ in evidence.failed[:2]))):
             return question.if_solvable
         if evidence.held and (hint := _missing_range(question, reading.assertion, evidence)):
@@ -109,7 +108,9 @@ class Judge:
             wanted = _POINTS_FOR_A_BOUND if is_bound or not contains(both, Accumulation) else wanted + 1
         is_fixed = not (free(both) or drawer.densities)
         try:
-            for draw in drawer.draws(1 if is_fixed else _MOST_DRAWS):
+            for count, draw in enumerate(drawer.draws(1 if is_fixed else _MOST_DRAWS)):
+                if count == _MOST_DRAWS // 2 and not (evidence.held or evidence.failed):
+                    break
                 hunted = self._hunted(draw) if is_bound and len(evidence.held) < 2 and not evidence.failed else ()
                 for each in (draw, *hunted):
                     if self._is_trivial_after_trial(each, assertion, evidence, each is not draw):
@@ -126,7 +127,8 @@ class Judge:
 
     def _hunted(self, draw: Draw) -> Iterator[Draw]:
         if draw.statement.op != "propto" and not draw.solved:
-            yield from islice(suspects(draw.statement, draw, draw.conditions, DIGITS + _EXTRA_DIGITS), 3)
+            is_slow = contains(Tuple(draw.statement.lhs, draw.statement.rhs), Integral)
+            yield from islice(suspects(draw.statement, draw, draw.conditions, DIGITS + _EXTRA_DIGITS, is_slow), 3)
 
     def _is_trivial_after_trial(self, draw: Draw, assertion: Assertion, evidence: _Evidence, is_hunted: bool) -> bool:
         """Record what one point says. A failure counts only if twice the precision gives the same values."""

@@ -76,7 +76,7 @@ class Chain:
                 continue
             start, readings = time.perf_counter(), self._readings(k, earlier)
             is_naming = k == 0 and relation.text in ("=", ":=", "propto") and self._target() is not None
-            if self._ask is None and not (is_naming and self.context.definition_of(self._target()[0]) is None):  # type: ignore[index]
+            if self._ask is None and not (is_naming and self._is_new(self._target()[0])):  # type: ignore[index]
                 return
             verdict, reading = self._named(readings) if is_naming else self._claimed(k, readings)
             made = next((each for each in readings.made if each.reading is reading), None)
@@ -94,6 +94,9 @@ class Chain:
         if any(relation.text == "propto" for relation in self.relations) and self._variables:
             self.context.last_variables = self._variables[0]
         self.context.seen.update(*(free(side) for side in self._raw if side is not None))
+
+    def _is_new(self, name: Expr) -> bool:
+        return self.context.definition_of(name) is None and (isinstance(name, Symbol | Entry) or not self._has_meaning(name))
 
     def _learn_from(self, k: int, made: Made) -> None:
         own = {id(item) for item in flat(self.sides[k + 1])}
@@ -201,7 +204,7 @@ class Chain:
         """… = S, or E[X] = μ where X has no law: the name on the right is being defined."""
         name, value = (right.base, sp.sqrt(left)) if right.is_Pow and right.exp == 2 else (right, left)
         is_symbol = name.is_Symbol and name not in free(left) and name not in self.context.definitions
-        is_symbol = is_symbol and "const" not in name.name and Meaning(self.context, Choices({}))(name) == name
+        is_symbol = is_symbol and Meaning(self.context, Choices({}))(name) == name
         is_marked = self.relations[k].text == "=:"
         if isinstance(name, Applied) and all(slot.is_Symbol for slot in name.slots):
             is_new = not self._has_meaning(name) and (self._has_meaning(left) or not self.context.is_function(name.name))
@@ -311,7 +314,7 @@ class Chain:
         is_restated = verdict.outcome == "verified" and known is not None and made is not None and made.reading.assertion.equation is None
         if known and ([form for form, _ in forms] == [form for form, _ in known.forms] or (known.origin == "comment" and verdict.outcome != "given")):
             return
-        if verdict.outcome == "verified" and not is_letter and not (made and made.is_general and (known or not context.is_function(getattr(name, "name", "")) or name.args[1])):
+        if verdict.outcome == "verified" and not is_letter and not (made and made.is_general and (known or made.laws or name.args[1])):
             return
         if name.is_Symbol and not known and not self._is_absent(name, forms[0][0]):
             return

@@ -72,6 +72,7 @@ class Context:
     described: dict[str, int] = field(default_factory=dict)  # names that stood alone among words, by section
     reopened: set[str] = field(default_factory=set)  # names that words such as "let X be" gave a new meaning
     hedged: set[Symbol] = field(default_factory=set)  # under a condition that has ended, or could not be read
+    ended: set[Definition] = field(default_factory=set)  # the values of a case that is over
     arrays: set[str] = field(default_factory=set)
     variables: tuple[Symbol, ...] = ()  # of ∝, from a directive
     last_variables: tuple[Symbol, ...] = ()
@@ -136,7 +137,11 @@ class Context:
                 self.hedged |= {symbol} if span == "paragraph" else set()
         self._passing = [pair for pair in self._passing if pair[1].span != span]
         for definition in self._passing_values.pop(span, []):
-            self.forget_value(definition)
+            if span == "paragraph":
+                self.ended.add(definition)
+                self._passing_values.setdefault("section", []).append(definition)
+            else:
+                self.forget_value(definition)
 
     def note_equation(self, equation: Compare, place: Place) -> None:
         self.equations = [*(pair for pair in self.equations[-_KEPT:] if pair[0] != equation), (equation, place)]

@@ -16,7 +16,7 @@ from .randomness import Randomness
 from .syntax import Applied, Choices, Expected, NamedAt, Statistic, Unstated, role
 
 _LARGEST = 6000  # nodes, once every name is written out
-_STANDARD: dict[tuple[str, int], Callable[..., Expr]] = {
+STANDARD: dict[tuple[str, int], Callable[..., Expr]] = {
     **{("Gamma", 1): lambda z: call("gamma", z), ("Gamma", 2): lambda a, z: call("uppergamma", a, z)},
     **{("B", 2): lambda a, b: call("beta", a, b), ("Beta", 2): lambda a, b: call("beta", a, b)},
     **{("gamma", 2): lambda a, z: call("lowergamma", a, z), ("psi", 1): lambda z: call("digamma", z)},
@@ -45,6 +45,8 @@ class Meaning:
             return expr
         if (expr, bound) not in self._known or self._open:
             self._known[expr, bound] = value = self._resolved(expr, bound)
+            if value in (sp.nan, sp.zoo):
+                raise Unreadable("it has no real value (a division by zero, or the like)")
             if size(value) > _LARGEST or len(self._known) > _LARGEST:
                 raise Unreadable("it is too large once its names are written out")
         return self._known[expr, bound]
@@ -99,8 +101,7 @@ class Meaning:
         """One side of the chain that defines a name: its last, its first, or those of an earlier statement of it."""
         if definition in self._open or len(self._open) > 25:
             return None
-        if definition.is_value and not self.choices.pick("values"):
-            self.has_left_out_values = True
+        if definition.is_value and not self._applies(definition):
             return self._form(definition.lasting, bound) if definition.lasting else None
         options: list[tuple[Definition, tuple[Expr, bool]]] = []
         each: Definition | None = definition
@@ -114,6 +115,13 @@ class Meaning:
             return self._first_known(list(dict.fromkeys(options)), bound)
         finally:
             self._open.pop()
+
+    def _applies(self, value: Definition) -> bool:
+        """A special value is left out at first. One from a case that has ended can only excuse a link."""
+        if value in self.context.ended:
+            return bool(self.choices.pick("ended values", excuse=f"the value of line {value.place.line} still applies"))
+        self.has_left_out_values |= not self.choices.pick("values")
+        return not self.has_left_out_values
 
     def _first_known(self, options: list[tuple[Definition, tuple[Expr, bool]]], bound: Bound) -> Expr:
         for k, (definition, (form, is_kernel)) in enumerate(options):
@@ -197,7 +205,7 @@ class Meaning:
             if self._may_be(definition.head, node):
                 if (value := self.called(definition, slots, bound, order - int(definition.head.args[1]))) is not None:
                     return value
-        if (standard := _STANDARD.get((name, len(slots)))) and not node.args[3].args:
+        if (standard := STANDARD.get((name, len(slots)))) and not node.args[3].args:
             if name in ("phi", "gamma", "zeta") or name in context.reopened:
                 self.choices.doubts.append(f"{name} was read as the standard function; if it is not, define it with `let`")
             if order:
@@ -214,7 +222,11 @@ class Meaning:
             return False
         if any(isinstance(a, Entry) != isinstance(b, Entry) and sample_named(role(a) or "") in self.context.sizes for a, b in renamed):
             return False
-        is_overloaded = head.name in ("p", "P", "pi") or any(self.random.distributions(b) for _, b in renamed if b.is_Symbol)
+        is_overloaded = any(self.random.is_random(b.name) for _, b in renamed if b.is_Symbol)
+        if head.name in ("p", "P", "pi"):
+            if is_overloaded or any(isinstance(b, Entry) for _, b in renamed):
+                return False
+            is_overloaded = True
         if renamed and is_overloaded and not any("_hat" in (role(b) or "") for _, b in renamed):
             self.choices.doubts.append(f"{head.name}(…) may name a different function for each variable")
         return True

@@ -279,7 +279,8 @@ def averaged(parser: Parser, group: Item) -> Expr:
     context = parser.state.context
     if below:
         context.last_averaged = Tuple(*_subscript(parser, below))
-    script = context.last_averaged or Tuple()
+    is_own = context.last_averaged is not None and (bool(below) or not parser.state.choices.pick("last density"))
+    script = context.last_averaged if is_own else Tuple()
     return parser.raised(Expected(parser.read(group.items), Tuple(), script), above)
 
 

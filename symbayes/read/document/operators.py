@@ -250,7 +250,8 @@ def filled_in(parser: Parser, kind: type[Accumulation], first: Expr, last: Expr)
 
 
 def _limit(parser: Parser, site: Item) -> Expr:
-    below = list(parser.scripts().below or ())
+    below, *asides = split(parser.scripts().below or (), "row")
+    parser.state.choices.doubts += ["the limit is taken under a condition"] * bool(asides)
     arrows = [item.text for item in below if item.kind == "relation"]
     if arrows not in (["to"], ["down"], ["up"]):
         raise Unreadable("the limit is not of one variable towards one value")

@@ -24,7 +24,7 @@ ASSUMING = _words(r"(?:let|suppose|assum\w+|if|when|whenever|where|with|for|give
 DEFINING = _words(r"(?:let|where|with|set|setting|put|putting|writ\w+|defin\w+|denot\w+|abbreviat\w+|given by|call\w*|using)\b")
 CONCLUDING = _words(r"(?:so|hence|thus|therefore|then|gives|yields|we (?:have|get|obtain|find)|note that|recall|follows)\b")
 ANNOUNCING = _words(r"(?:show|prove|claim|check|verify|whether)")
-PASSING = _words(r"(?:if|when|whenever|unless|cases?|otherwise|while)\b")
+PASSING = _words(r"(?:if|when|whenever|unless|(?<!special )cases?|otherwise|while)\b")
 CONTINUING = _words(
     r"becomes|this reads|be (?:re)?written|rearrang|simplif|expanding|resolving|completing the square|"
     r"substituting|which (?:gives|yields)|finally|collecting"
@@ -38,7 +38,7 @@ ASYMPTOTIC = _words(r"large|small|enough|sufficiently|eventually|near\b|close to
 FALSEHOOD = _words(r"(?:not true|false|wrong|incorrect|mistake|erroneous\w*|contradiction|fallacy|tempt\w+|does not hold|is not the case)\b")
 INDEPENDENCE = _words(r"(?<!not )independent|i\.?i\.?d|random sample")
 # The words that lead from a formula to the explanation of its symbols, and from a variable to its law.
-EXPLAINING = re.compile(r"[\s,]*(?:where|with|using|[Hh]ere|in which|for|if|provided|whenever|when|which [\w -]{0,30}for)\b")
+EXPLAINING = re.compile(r"[\s,]*(?:where|with|using|and the|[Hh]ere|in which|for|if|provided|whenever|when|which [\w -]{0,30}for)\b")
 DISTRIBUTING = re.compile(r"\s*(?:is|are|be|has|have|follows?)\b[\w\s,.-]{0,50}")
 INTRODUCING = re.compile(r"\b(?:let|suppose|assume|consider)(?: that| now)?\s*$", re.IGNORECASE)
 POSITIVE_BEFORE = re.compile(r"(?<!non-)\bpositive(?: (?:constant|number|real|scalar|integer)s?)?\s*$")

@@ -94,7 +94,7 @@ class Randomness:
         symbols = stated.law.symbols if isinstance(stated.law, Law) else free(stated.law)
         return {stem_of(symbol) for symbol in symbols} | stated.given
 
-    def _is_random(self, stem: str) -> bool:
+    def is_random(self, stem: str) -> bool:
         return bool(self.distributions(Symbol(stem)) or self.distributions(sample_named(stem)))
 
     def law_given(self, variable: Symbol, given: frozenset[str], bound: Bound) -> Law | None:
@@ -165,7 +165,7 @@ class Randomness:
     def _of_data(self, stated: Distribution, point: Expr, bound: Bound) -> Expr:
         """The density of one observation, or of the whole sample where the point names that."""
         law = self.law(stated, bound)
-        if not (is_sample(law.variable) and point.is_Symbol and point not in bound and stem_of(point) == stem_of(law.variable)):
+        if not (is_sample(law.variable) and point.is_Symbol and stem_of(point) == stem_of(law.variable)):
             return density_at(law, point)
         sample, index = sample_named(point.name if point.name.islower() else point.name.lower()), Symbol("i")
         sizes = self.context.sizes.get(sample) or self.context.sizes.get(law.variable) or [Symbol("n")]
@@ -240,8 +240,8 @@ class Randomness:
                 return None
             known = self.distributions(variable)
             if known and is_sample(variable) and letter in DENSITY_LETTERS and given <= self._parents(known[0]):
-                return self._of_data(known[0], at, bound) if given or not any(map(self._is_random, self._parents(known[0]))) else None
-            if known and not given and not script and any(map(self._is_random, self._parents(known[0]))):
+                return self._of_data(known[0], at, bound) if given or not any(map(self.is_random, self._parents(known[0]))) else None
+            if known and not given and not script and any(map(self.is_random, self._parents(known[0]))):
                 return None  # a marginal density
             law = self.law_given(variable, given, bound)
             if not script and letter in ("F", "f") and not given and not (known and isinstance(known[0].law, Law)):
@@ -294,7 +294,7 @@ class Randomness:
             if node.args[0].name == "mode":
                 return Peak(law.density, variable, law.lower, law.upper)
             point = Symbol("t'")
-            return Solution(Tuple(self._mean(where([Compare(variable, "<=", point)]), law) - HALF), point, 0)
+            return Solution(Tuple(self._mean(where([Compare(variable, "<=", point)]), law) - HALF), point, 1)
         return self._expected(node, bound)
 
     def _mean(self, body: Expr, law: Law) -> Expr:

@@ -108,12 +108,15 @@ class Readings:
         context.last_integrated = state.integrated[-1] if state.integrated else context.last_integrated
         raw_right = parsed(self.right, context, choices, self.scalars)[0]
         constant = next((s for s in sp.Add.make_args(raw_right) if getattr(s, "name", "") in _CONSTANTS and s not in free(raw_left) and (len(s.name) > 1 or s not in context.seen)), None)
-        is_shifted = op == "=" and bool(self.variables) and (constant is not None or Symbol("const") in free(raw_left))
+        is_shifted = op == "=" and bool(self.variables) and not raw_right.is_Symbol and (constant is not None or Symbol("const") in free(raw_left))
         meaning = Meaning(context, choices, op == "propto")
         meaning.antiderivative = _antiderivative(raw_left, raw_right) or _antiderivative(raw_right, raw_left)
         variables = self._variables(choices) if op == "propto" or is_shifted else ()
         equation, root = self._equation(raw_left, raw_right, meaning)
         left, right = meaning(raw_left, frozenset(variables)), meaning(raw_right, frozenset(variables))
+        is_special = choices.picked.get("values") or choices.picked.get("ended values")
+        if is_special and left == right == 0 and 0 not in (raw_left, raw_right):
+            raise Unreadable("the special values leave nothing to test")
         if equation is not None:
             left, right, equation = _with_one_unknown(left, right, equation)
         self._doubt_symbols(left, right, equation, meaning)
