@@ -122,9 +122,6 @@ class _Printer(LanguagePrinter):
     def peak(self, *args: Expr) -> str:
         return self._applied("argmax", *args[:2])
 
-    def one_of(self, value: Expr, *choices: Expr) -> str:
-        return f"{self(value)} in {{{self.listed(choices)}}}"
-
 
 def spelt(expr: Expr) -> str:
     """The expression in plain text, with nothing left to interpret."""

@@ -13,11 +13,13 @@ from sympy import Expr, Symbol
 
 from ..notation.general import At, Peak, Product, Solution, Tends
 from ..notation.nodes import Accumulation, Derivative, Integral, Series, contains, free, is_call, parts
-from .context import Divergent, NotConverged, NumericError, Real, Undefined, check_time, sign
+from .clock import check_time
+from .context import Divergent, NotConverged, NumericError, Real, Undefined, sign
 from .integrals import difference_quotient
 from .quadrature import Span
 from .roots import bracketed
-from .scope import Scope, Setting
+from .scope import Scope
+from .setting import Setting
 
 _NO_PROBLEM = Setting({})
 _MOST_TERMS = 3000
@@ -74,7 +76,8 @@ class GeneralScope(Scope):
     def _is_direct(self, series: Series) -> bool:
         """Whether it is short, or has terms that take longer the further out they are."""
         lower, upper = map(self.value, series.args[2:])
-        return True
+        inner = (part for part in parts(series.args[0]) if isinstance(part, Series | Product))
+        return bool(upper - lower < _MOST_TERMS) or any(series.args[1] in free(part) for part in inner)
 
     def _term_by_term(self, expr: Accumulation) -> Real:
         term, variable = expr.args[:2]
@@ -174,8 +177,10 @@ class GeneralScope(Scope):
         samples = self._samples(height, variable, _EVERYWHERE if span.is_line else [span.at(u) for u in _ACROSS])
         triples = zip(samples, samples[1:], samples[2:], strict=False)
         slope = Derivative(height, variable, 1)
-        peaks = [self._zero_between(slope, variable, a[0], c[0]) for a, b, c in triples if a[1] < b[1] > c[1]]
-        best = max(peaks, key=lambda x: self._at(height, variable, x), default=None)
-        if best is None or self._at(height, variable, best) < max(samples[0][1], samples[-1][1]):
+        summits = [(a[0], c[0]) for a, b, c in triples if max(a[1], c[1]) + abs(b[1]) * 1e-9 < b[1]]
+        peaks = [self._zero_between(slope, variable, *ends) for ends in summits]
+        heights = dict(self._samples(height, variable, peaks))
+        best = max(peaks, key=lambda x: heights.get(x, self.mp.ninf), default=None)
+        if best is None or heights.get(best, self.mp.ninf) < max(samples[0][1], samples[-1][1]):
             raise Undefined("there is no extreme inside the range")
         return best

@@ -1,7 +1,7 @@
 """A proof as a LaTeX document, or as a fragment that needs only amsmath and amssymb."""
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from ..notation.printer import GREEK
 from ..proof.record import Proof
@@ -66,6 +66,9 @@ class _Latex(Typesetter):
             return f"\\[\n{lines[0]}\n\\]"
         return "\\begin{align*}\n" + " \\\\\n".join(lines) + "\n\\end{align*}"
 
+    def comments(self, directives: Iterable[str]) -> str:
+        return "\n".join(f"% symbayes: {directive}" for directive in directives)
+
     def reason_apart(self, reason: str) -> str:
         return rf" \tag*{{{reason}}}"
 
@@ -94,6 +97,7 @@ def latex_document(proof: Proof, verdicts: Verdicts | None, is_fragment: bool, f
     lines = [
         r"\begingroup\sloppy\emergencystretch=10em\allowdisplaybreaks",
         rf"\section*{{{typesetter.prose(proof.title, may_display=False)}}}",
+        *filter(None, [typesetter.comments(typesetter.directives.opening())]),
         "",
         *typesetter.blocks(proof.body),
         *[typesetter.heading("Result")] * bool(proof.result),

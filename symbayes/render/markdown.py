@@ -1,7 +1,7 @@
 """A proof as Markdown with LaTeX mathematics, for files and for Jupyter."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from ..proof.record import Proof
 from .captions import caption
@@ -28,6 +28,9 @@ class _Markdown(Typesetter):
             lines = ["\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"]
         return f"\n$$\n{lines[0]}\n$$\n"
 
+    def comments(self, directives: Iterable[str]) -> str:
+        return "\n".join(f"<!-- symbayes: {directive} -->" for directive in directives)
+
     def table(self, rows: list[list[str]]) -> str:
         header, *body = ("| " + " | ".join(row) + " |" for row in rows)
         return "\n".join([header, "|--:|:--|--:|", *body])
@@ -38,6 +41,7 @@ def markdown_document(proof: Proof, verdicts: Verdicts | None, figures: Mapping[
     typesetter = _Markdown(proof, _ROOM)
     paragraphs = [
         f"## {typesetter.prose(proof.title, may_display=False)}",
+        *filter(None, [typesetter.comments(typesetter.directives.opening())]),
         *typesetter.blocks(proof.body),
         *[typesetter.heading("Result")] * bool(proof.result),
         *typesetter.blocks(proof.result),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from sympy import Expr
@@ -12,6 +12,7 @@ from ..model.laws import Law
 from ..proof.record import Block, CandidateTable, Chain, Conclusion, Heading, LossFormula, Proof, Prose, Text
 from ..proof.statements import Minimises
 from ..proof.writer import with_ranges
+from .directives import Directives
 from .display import Row
 from .latex_math import LatexPrinter, Style
 from .latex_width import broken, text_width, width
@@ -25,6 +26,7 @@ class Typesetter:
         self.proof, self.room = proof, room
         self.math, self.inline = LatexPrinter(proof.letters), LatexPrinter(proof.letters, Style(is_inline=True))
         self.flat = LatexPrinter(proof.letters, Style(is_flat=True))
+        self.directives = Directives(proof)
 
     # What subclasses spell
 
@@ -38,6 +40,9 @@ class Typesetter:
         """One formula, or several aligned lines."""
         raise NotImplementedError
 
+    def comments(self, directives: Iterable[str]) -> str:
+        raise NotImplementedError
+
     def table(self, rows: list[list[str]]) -> str:
         raise NotImplementedError
 
@@ -49,6 +54,8 @@ class Typesetter:
 
     def blocks(self, blocks: tuple[Block, ...]) -> Iterator[str]:
         for block in blocks:
+            if comments := self.comments(self.directives.before(block)):
+                yield comments
             if isinstance(block, Heading):
                 yield self.heading(block.title)
             elif isinstance(block, Prose):

@@ -27,7 +27,8 @@ from ..notation.nodes import (
     is_infinite,
     parts,
 )
-from ..numeric.context import NotConverged, check_time
+from ..numeric.clock import check_time
+from ..numeric.context import NotConverged
 from .witnesses import witnesses
 
 _MOST_TERMS = 400

@@ -14,7 +14,8 @@ from sympy import Expr, Symbol, Tuple
 
 from ..notation.general import AnyDensity, Entry, Solution, is_sample, put
 from ..notation.nodes import Compare, IsInteger, free, parts
-from ..numeric.context import NumericError, check_time, decimal
+from ..numeric.clock import check_time
+from ..numeric.context import NumericError, decimal
 from ..numeric.general import GeneralScope
 from ..proof.document import Assertion
 from ..proof.statements import Relation

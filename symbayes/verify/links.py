@@ -9,16 +9,17 @@ from typing import Any
 
 from sympy import Expr, Symbol, Tuple
 
-from ..notation.general import Solution, put
-from ..notation.nodes import Accumulation, Integral, contains, free, parts, switch_of
-from ..numeric.context import NumericError, OutOfTime, Real, Undefined, decimal, sign, time_limit
+from ..notation.general import AnyDensity, Mean, Solution, put
+from ..notation.nodes import Accumulation, Cases, Integral, contains, free, parts, switch_of
+from ..numeric.clock import OutOfTime, time_limit
+from ..numeric.context import NumericError, Real, Undefined, decimal, sign
 from ..numeric.general import GeneralScope, Unbounded
 from ..proof.document import Assertion, Question, Reading
 from ..proof.record import Verdict
 from ..proof.statements import Relation
 from .draws import Draw, Drawer, is_positive_by_custom, twin
 from .hunt import suspects
-from .meanings import Fails, NoEvidence, Trial, check_relation
+from .meanings import Fails, NoEvidence, Trial, check_proportional, check_relation
 
 DIGITS = 30
 _EXTRA_DIGITS, _SHOWN_DIGITS = 6, 12
@@ -102,10 +103,11 @@ class Judge:
         statement, trivial = assertion.statement, []
         both = Tuple(statement.lhs, statement.rhs)
         drawer = Drawer(assertion, self._known)
-        is_bound = statement.op[0] in "<>" or any(switch_of(part) is not None for part in _outside_integrals(both))
+        is_bound = statement.op[0] in "<>" or any(map(_is_kink, _outside_integrals(both)))
         wanted = _POINTS_FOR_A_THEOREM if drawer.densities else _POINTS
-        if is_bound or not stops_at_failure:
-            wanted = _POINTS_FOR_A_BOUND if is_bound or not contains(both, Accumulation) else wanted + 1
+        may_vanish = 0 in both and contains(both, (Cases, AnyDensity, Mean))  # outside a support, say
+        if is_bound or may_vanish or not (stops_at_failure or contains(both, (Accumulation, Mean))):
+            wanted = _POINTS_FOR_A_BOUND
         is_fixed = not (free(both) or drawer.densities)
         try:
             for count, draw in enumerate(drawer.draws(1 if is_fixed else _MOST_DRAWS)):
@@ -171,8 +173,14 @@ class Judge:
         return False
 
 
+def _is_kink(expr: Expr) -> bool:
+    """A choice between two formulas. A density that is 0 outside its support is none."""
+    return switch_of(expr) is not None and not (isinstance(expr, Cases) and expr.args[2] == 0 != expr.args[1] != 1)
+
+
 def _outside_integrals(expr: Expr) -> Iterator[Expr]:
-    smoothed = {inner for part in parts(expr) if isinstance(part, Accumulation) for inner in parts(part.args[0])}
+    """A kink under an integral is smoothed away."""
+    smoothed = {inner for part in parts(expr) if isinstance(part, Integral | Mean) for inner in parts(part.args[0])}
     return (part for part in parts(expr) if part not in smoothed)
 
 
@@ -205,11 +213,9 @@ def _test(statement: Relation, variables: tuple[Symbol, ...], trial: Trial) -> N
     values = [trial.scope.value(side) for side in (left, right, put(left, moved), put(right, moved))]
     if not all(values) or all(trial.scope.value(a) == trial.scope.value(b) for a, b in moved.items()):
         raise NoEvidence
-    ratio, other = values[0] / values[1], values[2] / values[3]
-    if not trial.agree(ratio, other):
-        names = ", ".join(variable.name for variable in variables)
-        raise Fails(f"the ratio of the sides changes with {names}", ratio=ratio, other_ratio=other)
-    if sign(ratio) < 0:
+    side = sign(values[0] * values[1])
+    check_proportional([(values[0], side * values[1], {}), (values[2], side * values[3], {})], trial)
+    if side < 0:
         raise Undefined("the sides are proportional, but by a negative factor")
 
 

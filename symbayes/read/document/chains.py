@@ -82,7 +82,7 @@ class Chain:
             made = next((each for each in readings.made if each.reading is reading), None)
             if made and verdict.outcome == "verified":
                 self._learn_from(k, made)
-            if is_naming and not self.is_equation:
+            if is_naming and not self.is_equation and (verdict.outcome != "unchecked" or self._raw[0].func in (Symbol, Applied)):
                 naming = (verdict, made)
             for each in readings.made[:1]:
                 earlier |= free(Tuple(each.reading.assertion.statement.lhs, each.reading.assertion.statement.rhs))
@@ -142,7 +142,7 @@ class Chain:
         if_false, if_solvable = self._alternatives(k, op, first)
         verdict, reading = self._asked(readings, if_false, if_solvable)
         made = next((each for each in readings.made if each.reading is reading), first)
-        if verdict.outcome == "verified" and made.reading.assertion.equation is not None:
+        if verdict.outcome == "verified" and made.reading.assertion.equation is not None and readings.is_step:
             self.is_equation = True
             self.context.equations = self.context.equations[:-1] if self._is_consequence else self.context.equations
             self._as_equation(k, verdict)
@@ -190,6 +190,8 @@ class Chain:
                 return EQUATION, None
             if is_assumed and not is_concluded and not prose.ANNOUNCING.search(situation.words):
                 return INPUT, None
+            if op == "=" and has_constant:
+                return (None, INPUT) if is_concluded and has_symbols(first) else (INPUT, None)
             if op != "=" or is_plain or not is_concluded:
                 return Verdict("unchecked", note="it does not always hold, but may be a condition"), None
         if op != "=":
@@ -245,9 +247,12 @@ class Chain:
         if isinstance(head, Symbol | Entry):
             is_circular = self._raw[1] is not None and head in parts(self._raw[1]) and (head in free(self._raw[1]) or isinstance(head, Entry))
             return None if is_circular else (head, inverse)
+        if isinstance(head, Applied) and any(isinstance(part, Applied) and signature_shape(part) == signature_shape(head) and not all(isinstance(slot, Symbol | Entry) for slot in part.slots) for part in parts(self._raw[1] or ZERO)):
+            return None  # f(x) = f(−x)
         if isinstance(head, Applied) and all(role.is_Symbol or isinstance(role, Entry) or (role.is_Pow and role.base.is_Symbol) for role in head.slots):
             return head, inverse
         is_opaque = isinstance(head, Applied | Expected | Statistic | Derivative) or (head.is_Add and all(contains(t, Expected) for t in head.args) and len(flat(self.sides[0])) < 12 and self.sides[0][0].kind == "word" and len(self.sides[0]) <= 4 and self.sides[0][0].text != "E")
+        is_opaque &= not (isinstance(head, Derivative) and self.context.is_function(getattr(head.args[0], "name", "")))
         if is_opaque and not self._has_meaning(head) and not (self._raw[1] is not None and self._raw[1].is_Symbol):
             return head, inverse
         return None
@@ -272,6 +277,10 @@ class Chain:
         is_new = not is_letter and not self._has_meaning(name)
         if is_new and isinstance(name, Applied):
             return (self._as_equation(0, EQUATION) if self._is_solving and right.is_Number else DEFINITION), None
+        if not is_letter and not is_new and right.is_Number and not (known and known.origin == "comment") and not self.situation.conditions and (known or first.laws or not self.situation.is_display):
+            return self._claimed(0, readings)
+        if is_new and not self._has_meaning(right) and not prose.DEFINING.search(self.situation.words):
+            return self._claimed(0, readings)
         if not is_letter and (self._is_solving or self.situation.is_premise) and (right.is_Number or not isinstance(name, Applied) or getattr(right, "name", None) == name.name):
             return self._claimed(0, readings)
         return self._asked(readings, self._if_it_differs(name, known, first, is_new))
@@ -288,13 +297,15 @@ class Chain:
         statement = first.reading.assertion.statement
         is_alike = free(statement.lhs) == free(statement.rhs) and is_display and not first.reading.doubt
         if known is None and first.laws:
-            family = getattr(first.laws[0].law, "family", None) or first.laws[0].law.args[0].name  # type: ignore[union-attr]
-            is_its_own = family.lower()[:4] in words.lower() or name.name[0] == "M" or len(name.slots) > 1
+            family = first.laws[0].family.lower()[:4]
+            is_its_own = bool(family) and family in words.lower() or name.name[0] == "M" or len(name.slots) > 1
             return None if is_alike and is_its_own and not prose.RESTARTING.search(words[-25:]) and "standard" not in words else DEFINITION
         if known is None or prose.DEFINING.search(words[-30:]) or not is_display or known.origin == "context" or known.section != self.context.section or self.situation.conditions:
             return DEFINITION
         if is_alike and prose.CONTINUING.search(words) and not prose.RESTARTING.search(words):
             return None
+        if not (prose.CONTINUING.search(words) or prose.CONCLUDING.search(words)):
+            return DEFINITION
         return Verdict("unchecked", note=f"it differs from line {known.place.line}, and was taken for a new definition")
 
     def _define(self, verdict: Verdict, made: Made | None) -> None:
@@ -338,6 +349,11 @@ class Chain:
         is_density = name.name.partition("_")[0] in DENSITY_LETTERS
         is_next_case = known is not None and self.clause.lead in ("row", "stop", "and")
         return where(own, value, known.forms[-1][0] if known and is_next_case else ZERO if is_density else NoValue())
+
+
+def signature_shape(call: Applied) -> tuple[object, ...]:
+    """The name and what follows the bar. A function that is so on both sides is not being defined."""
+    return call.args[0], call.args[1], call.args[3], len(call.args[2].args)
 
 
 def scalars_in(items: list[Item]) -> frozenset[str]:

@@ -134,7 +134,7 @@ def _is_remark(item: Item, before: Item, is_whole: bool) -> bool:
     has_words = item.items[0].kind == "text" and (" " in item.items[0].text or len(item.items) == 1)
     is_tag = all(each.kind == "number" or each.is_a("operator", "*") for each in item.items)
     has_relation = any(each.kind == "relation" for each in item.items)
-    return (has_words and " " in item.items[0].text) or (before.kind in _BLANK and (has_words or is_tag or has_relation))
+    return (has_words and " " in item.items[0].text and before.kind not in ("word", "letter", "text")) or (before.kind in _BLANK and (has_words or is_tag or has_relation))
 
 
 def _starts_a_clause(rest: Sequence[Item]) -> bool:

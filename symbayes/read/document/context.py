@@ -50,12 +50,15 @@ class Distribution:
     letter: str = ""  # of its density
     is_confirmed: bool = False  # a verified link has shown what its arguments mean
 
+    @property
+    def family(self) -> str:
+        return (self.law.family or "") if isinstance(self.law, Law) else str(self.law.args[0].name)
+
 
 @dataclass(frozen=True)
 class Condition:
     expr: Expr
-    order: int
-    section: int
+    rank: tuple[int, bool, int]  # the higher stands where two contradict: by section, a law's own, and the later
     span: str = ""  # where it ends: with its formula, its paragraph, or the next `suppose`
 
 
@@ -121,10 +124,11 @@ class Context:
         if is_sample(distribution.variable):
             self.sizes.setdefault(distribution.variable, [])
 
-    def assume(self, expr: Expr, span: str = "", about: Iterable[Symbol] = ()) -> None:
-        condition = Condition(expr, next(self._counter), self.section, span)
+    def assume(self, expr: Expr, span: str = "", about: Iterable[Symbol] = (), is_of_law: bool = False) -> None:
+        """`about`: the symbols that it restricts through the names in it."""
+        condition = Condition(expr, (self.section, is_of_law, next(self._counter)), span)
         for symbol in {*free(expr), *about}:
-            others = [c for c in self.conditions.get(symbol, []) if c.expr != expr or (span and not c.span)]
+            others = [c for c in self.conditions.get(symbol, []) if c.expr != expr or (span and not c.span) or c.rank > condition.rank]
             self.conditions[symbol] = [*others[-_KEPT:], condition]
             self._passing += [(symbol, condition)] * bool(span)
         if not span:
@@ -152,7 +156,7 @@ class Context:
             sizes.append(size)
 
     def forget_value(self, definition: Definition) -> None:
-        if self.definitions.get(key := _key(definition.head)) is definition:
+        if self.definitions.get(key := _key(definition.head)) is definition and definition.origin == "text":
             del self.definitions[key]
             if lasting := definition.lasting:
                 self.definitions[key] = lasting

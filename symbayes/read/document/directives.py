@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 import sympy as sp
@@ -11,7 +12,7 @@ from sympy import Expr, Symbol, Tuple
 from ...model.laws import Law
 from ...notation.functions import FUNCTIONS
 from ...notation.general import AnyDensity, Entry, Peak, Product, is_sample, sample_named
-from ...notation.nodes import ONE, ZERO, Compare, Density, SampleProduct, SampleSum, Series, parts
+from ...notation.nodes import ONE, ZERO, Compare, Density, SampleProduct, SampleSum, Series, free, parts
 from ...notation.printer import split_name
 from ...proof.document import Place
 from ...refusal import Refusal
@@ -20,7 +21,9 @@ from ..laws import parse_law
 from ..proof_language import ProofParser
 from ..tokens import Source, Token
 from .context import Context, Definition, Distribution
-from .syntax import Applied, Expected, Statistic
+from .items import Unreadable
+from .meaning import Meaning
+from .syntax import Applied, Choices, Expected, Statistic
 
 USAGE = "assume a < m, suppose a < m, let m = median(Y), Y ~ any density f, variable theta, or skip"
 _LETTERS = {"eps": "epsilon", "lam": "lambda"}
@@ -106,6 +109,14 @@ def _renamed(expr: Expr, context: Context) -> Expr:
     return expr
 
 
+def assume(condition: Expr, context: Context, span: str) -> None:
+    """A condition on a defined name restricts the symbols of its definition."""
+    about: frozenset[Symbol] = frozenset()
+    with suppress(Unreadable):
+        about = free(Meaning(context, Choices({}))(condition))
+    context.assume(condition, span, about)
+
+
 def obey(text: str, place: Place, context: Context, origin: str) -> Distribution | None:
     """Put a directive into the context. A law is returned, for the caller to declare."""
     keyword, _, rest = text.partition(" ")
@@ -116,7 +127,7 @@ def obey(text: str, place: Place, context: Context, origin: str) -> Distribution
         parser.finish()
         context.end("suppose" if keyword == "suppose" else "")
         for condition in found:
-            context.assume(_renamed(condition, context), keyword * (keyword == "suppose"))
+            assume(_renamed(condition, context), context, keyword * (keyword == "suppose"))
     elif keyword == "variable" and re.fullmatch(r"\w+(\s*,\s*\w+)*", rest.strip()):
         names = [token.text for token in Source("", rest).tokens() if token.kind == "name"]
         context.variables = tuple(symbol_named(name) for name in names)
@@ -141,13 +152,15 @@ def _define(text: str, place: Place, context: Context, origin: str) -> None:
         head, value = head.base, sp.sqrt(value)
     if not isinstance(head, Symbol | Entry | Applied):
         raise Refusal("bad-input", "let needs a name or a function on its left, as in let L(y, a) = abs(y - a).")
-    context.define(Definition(head, ((value, False),), place, context.section, origin=origin))
+    context.define(Definition(head, ((value, False),), place, context.section, head in context.seen, origin))
 
 
 def _distribution(text: str, place: Place, context: Context) -> Distribution:
     is_member = re.match(r"\s*\w+(_i\b|\[i\])", text) is not None
     declared = parse_law(Source("", re.sub(r"^(\s*\w+?)(_i\b|\[i\])", r"\1", text)), Vocabulary(), False)
     law: Law = declared.law
+    if law.is_jeffreys:
+        raise Refusal("bad-input", "write the Jeffreys prior out, as Density(formula, lower, upper).")
     if not (named := symbol_named(law.variable.name)).is_Symbol:
         raise Refusal("bad-input", "a law in a directive must be that of a plain letter.")
     variable = sample_named(named.name) if is_member else named
@@ -162,7 +175,7 @@ def _distribution(text: str, place: Place, context: Context) -> Distribution:
         density = density.xreplace({Density(variable): AnyDensity(len(others), variable, lower, upper, traits)})
     constraints = tuple(renamed(c) for c in law.constraints if not isinstance(c, Compare) or c.free_symbols)
     arguments = tuple((name, renamed(value)) for name, value in law.arguments)
-    law = replace(law, variable=variable, density=density, lower=lower, upper=upper, constraints=constraints, arguments=arguments)
+    law = replace(law, atoms=tuple(map(renamed, law.atoms)), variable=variable, density=density, lower=lower, upper=upper, constraints=constraints, arguments=arguments)
     given = frozenset([str(symbol_named(declared.given.name)).lower()] if declared.given else [])
     letter = str(symbol_named(law.arbitrary.letter)) if law.arbitrary else ""
     return Distribution(variable, given, law, place, context.section, letter=letter)

@@ -41,7 +41,8 @@ class State:
 class Factor(NamedTuple):
     value: Expr
     first: Item
-    is_dotted: bool  # a · stands before it
+    is_dotted: bool = False  # a · stands before it
+    is_bracketed: bool = False
 
 
 class Scripts(NamedTuple):
@@ -129,9 +130,11 @@ class Parser:
                 self.accept("operator", "*")
                 found[-1] = found[-1]._replace(value=operators.filled_in(self, Product, found[-1].value, self.factor()))
             elif operator and operator.text == "/":
-                found.append(Factor(1 / self._denominator(operator), first, False))
+                found.append(Factor(1 / self._denominator(operator), first))
             else:
-                found.append(Factor((self._sign() if operator else 1) * self.factor(), first, operator is not None))
+                start, value = self.index, (self._sign() if operator else 1) * self.factor()
+                is_bracketed = self.index == start + 1 and first.is_a("group", "(", "[", "set")
+                found.append(Factor(value, first, operator is not None, is_bracketed))
         return found
 
     def _is_postfix(self) -> bool:

@@ -138,8 +138,8 @@ class Meaning:
             self.stand_ins, self.choices.doubts[:] = before
         name = getattr(definition.head, "name", "") or "a definition"
         self.using[f"{name} from line {definition.place.line}"] = None
-        is_stale = self.context.described.get(name, -1) > definition.section and definition.origin == "text"
-        if is_stale or name in self.context.reopened:
+        is_stale = self.context.described.get(name, -1) > definition.section or name in self.context.reopened
+        if is_stale and definition.origin == "text":
             self.choices.doubts.append(f"{name} may no longer mean what line {definition.place.line} says")
         return value
 

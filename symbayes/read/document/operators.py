@@ -222,7 +222,7 @@ def _reach(parser: Parser, factors: list[Factor], index: Symbol, above: Sequence
 
     operator = next((k for k in range(least, len(factors)) if factors[k].first.is_a("command", "prod")), len(factors))
     apart = next((k for k in range(least, operator) if is_outside(factors[k])), operator)
-    is_bracketed = least == 1 and factors[0].first.is_a("group", "(", "[", "set") and not factors[0].value.is_Pow
+    is_bracketed = least == 1 and factors[0].is_bracketed
     options = list(dict.fromkeys([least if is_bracketed else apart, apart, least, *range(least, operator + 1)]))[:4]
     is_marked = is_bracketed or apart < operator
     return options[parser.state.choices.pick(id(site), len(options), "" if is_marked else "the product ends earlier")]

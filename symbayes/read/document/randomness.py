@@ -10,7 +10,7 @@ from sympy import Expr, Symbol, Tuple
 
 from ...model.laws import FAMILIES, Law
 from ...notation.general import AnyDensity, Entry, Mean, Peak, Product, Solution, is_sample, put, sample_named, spelt
-from ...notation.nodes import HALF, ONE, ZERO, Cases, Compare, Integral, IsInteger, Series, Times, between, free
+from ...notation.nodes import HALF, ONE, ZERO, Cases, Compare, IsInteger, Series, Times, between, contains, free, parts
 from ...notation.printer import GREEK
 from .context import Definition, Distribution
 from .events import where
@@ -32,7 +32,7 @@ def stem_of(expr: Expr) -> str:
 
 
 def total(law: Law, function: Expr, upper: Expr | None = None) -> Expr:
-    return (Series if law.is_discrete else Integral)(function, law.variable, law.lower, law.upper if upper is None else upper)
+    return (law if upper is None else replace(law, upper=upper)).accumulated(function)
 
 
 def density_at(law: Law, point: Expr) -> Expr:
@@ -44,6 +44,7 @@ class Randomness:
     def __init__(self, meaning: Meaning) -> None:
         self.meaning, self.context, self.choices = meaning, meaning.context, meaning.choices
         self.used: list[Distribution] = []
+        self.is_on_unit = False  # the link integrates from 0 to 1
         self._stand_ins: dict[object, Law] = {}
 
     # Laws
@@ -70,14 +71,16 @@ class Randomness:
         density, lower, upper = (put(each, actual | {law.variable: variable}) for each in (law.density, law.lower, law.upper))
         return replace(law, variable=variable, density=density, lower=lower, upper=upper, arguments=tuple(way.items()))
 
-    def law(self, stated: Distribution, bound: Bound) -> Law:
+    def law(self, stated: Distribution, bound: Bound, is_weight: bool = False) -> Law:
         variable = stated.variable
         if isinstance(stated.law, Law):
             law, inside = stated.law, bound | {variable}
             density = put(law.density, {law.variable: variable})
             lower, upper = self.meaning(law.lower, bound), self.meaning(law.upper, bound)
-            law = replace(law, variable=variable, density=self.meaning(density, inside), lower=lower, upper=upper)
-            law = law if law.is_normalised else replace(law, density=Times(law.density, 1 / total(law, law.density)))
+            atoms = tuple(self.meaning(atom, bound) for atom in law.atoms)
+            law = replace(law, density=self.meaning(density, inside), lower=lower, upper=upper, atoms=atoms)
+            if not (law.is_normalised or self.meaning.is_proportional or is_weight):
+                law = replace(law, density=Times(law.density, 1 / total(law, law.density)))
             self.meaning.conditions += [self.meaning(condition, bound) for condition in law.constraints]
         else:
             law = self._named(stated.law, variable, stated.words, bound, stated.is_confirmed)
@@ -85,8 +88,8 @@ class Randomness:
         shown = ", ".join(f"{name}={spelt(value)}" for name, value in law.arguments)
         named = f"{spelt(variable)} ~ {law.family}({shown})" if law.family else f"the law of {spelt(variable)}"
         self.meaning.using[f"{named} from line {stated.place.line}"] = None
-        is_stale = self.context.described.get(variable.name, -1) > stated.section and not isinstance(stated.law, Law)
-        if is_stale or variable.name in self.context.reopened:
+        is_stale = self.context.described.get(variable.name, -1) > stated.section or variable.name in self.context.reopened
+        if is_stale and not isinstance(stated.law, Law):
             self.choices.doubts.append(f"{spelt(variable)} may no longer have the law of line {stated.place.line}")
         return law
 
@@ -173,7 +176,7 @@ class Randomness:
 
     def _posterior(self, prior: Distribution, data: list[Distribution], bound: Bound) -> Law:
         inside = bound | {prior.variable}
-        law = self.law(prior, inside)
+        law = self.law(prior, inside, is_weight=True)
         points = (self.meaning(Symbol(stem_of(each.variable)), inside) for each in data)
         weight = Times(law.density, *(self._of_data(each, point, inside) for each, point in zip(data, points, strict=True)))
         return replace(law, density=weight if self.meaning.is_proportional else weight / total(law, weight), arbitrary=None)
@@ -196,7 +199,7 @@ class Randomness:
         name = spelt(variable)
         self.meaning.stand_in(f"no law is stated for {name}; add `{name} ~ ...`, or `{name} ~ any density f`")
         if key not in self._stand_ins:
-            ends = self.range_of(variable, frozenset()) or _RANGES[self.choices.pick("any range", len(_RANGES))]
+            ends = self.range_of(variable, frozenset()) or _RANGES[2 if self.is_on_unit else self.choices.pick("any range")]
             self._stand_ins[key] = Law(Symbol("x'"), AnyDensity(len(self._stand_ins), Symbol("x'"), *ends, ""), *ends)
         law = self._stand_ins[key]
         return replace(law, variable=variable, density=put(law.density, {law.variable: variable}))
@@ -302,6 +305,10 @@ class Randomness:
             if not law.is_discrete:
                 self.choices.doubts.append(f"P({spelt(law.variable)} = …) was read as the density")
             return density_at(law, body.args[0].rhs)
+        if law.atoms and not is_sample(law.variable):
+            return total(law, Times(body, law.density))
+        if law.atoms:
+            raise Unknown("a mean over a sample from a table is not supported")
         return Mean(Tuple(body, law.density), law.variable, law.lower, law.upper, int(law.is_discrete))
 
     def _expected(self, node: Expr, bound: Bound) -> Expr:
@@ -312,18 +319,21 @@ class Randomness:
             top, bottom = (Expected(where(events, each), rest, node.args[2]) for each in (raw, ONE))
             return self._expected(top, bound) / self._expected(bottom, bound)
         under = next((each for each in scripts if isinstance(each, Applied)), None)
+        was_proportional, self.meaning.is_proportional = self.meaning.is_proportional, False
         conditions += under.args[3].args if under is not None else ()
         given = frozenset(map(stem_of, conditions))
         inside = bound | {v for v in self.context.laws if (d := self.context.definitions.get(v)) is None or d.is_value}
         body = self.meaning(raw, inside)
         symbols = [s for s in sorted(free(body), key=str) if stem_of(s) not in given]
-        laws = self._laws_in(symbols, given, under, scripts, inside, bound)
+        is_one_member = sum(isinstance(p, Entry) for p in parts(body)) == 1 and not contains(body, (Series, Product))
+        laws = self._laws_in(symbols, given, under, scripts, inside, bound, is_one_member)
+        self.meaning.is_proportional = was_proportional
         for law in laws:
             body = self._mean(body, law)
         fixed = {c.lhs: self.meaning(c.rhs, bound) for c in conditions if isinstance(c, Compare) and c.lhs.is_Symbol}
         return put(body, {s: self.meaning(s, bound) for s in free(body) & (inside - bound)} | fixed)
 
-    def _laws_in(self, symbols: list[Symbol], given: frozenset[str], under: Applied | None, scripts: tuple[Expr, ...], inside: Bound, bound: Bound) -> list[Law]:
+    def _laws_in(self, symbols: list[Symbol], given: frozenset[str], under: Applied | None, scripts: tuple[Expr, ...], inside: Bound, bound: Bound, is_one_member: bool) -> list[Law]:
         """The laws of what is random among these symbols, the innermost first."""
         laws = self.context.laws
         if under is not None and (lettered := [d for each in laws.values() for d in each if d.letter == under.name]):
@@ -355,7 +365,7 @@ class Randomness:
         found = []
         for variable in variables:
             law = self.law_given(variable, given, inside)
-            if law is None and is_sample(variable) and not self.context.is_independent:
+            if law is None and is_sample(variable) and not (self.context.is_independent or is_one_member):
                 raise Unknown(f"no law is stated for the {spelt(variable)}[i]; add `{spelt(variable)}[i] ~ ...`")
             law = law or self._any_law(variable, (stem_of(variable), given))
             found.append(replace(law, variable=variable, density=put(law.density, {law.variable: variable})))

@@ -24,7 +24,6 @@ from .grammar import Parser, State, with_bars_paired
 from .items import Item, Unreadable, flat, items_of, spelling, split
 from .laws import conventions
 from .layout import Directive, Formula, Heading, Passage, passages
-from .meaning import Meaning
 from .randomness import DENSITY_LETTERS, stem_of
 from .stream import tokens_of
 from .syntax import Applied, Choices, Expected, NamedAt
@@ -102,6 +101,8 @@ class Reader:
                 return count
             words += f" {formula.before} ¤"
             items = items_of(formula.tokens)
+            if any(item.kind == "arrow" for item in items):
+                return count
             list(self._clauses(items, formula.is_display, words, words, None))
             if any(item.is_a("stop", ".") for item in items[-2:]):
                 return count + 1
@@ -252,10 +253,7 @@ class Reader:
             context.arrays.update(letters[:1] * ("matrices" in str(error)))
         for condition in found:
             if not {str(s) for s in free(condition)} & {"i", "j"} or contains(condition, Entry):
-                about: frozenset[Symbol] = frozenset()
-                with suppress(Unreadable):
-                    about = free(Meaning(context, Choices({}))(condition))
-                context.assume(condition, span, about)
+                directives.assume(condition, context, span)
         return found
 
     def _is_sample_list(self, clause: Clause) -> bool:
@@ -324,7 +322,7 @@ class Reader:
                 context.assume(condition.xreplace({law.variable: value}))
             context.ranged[sample_named(name) if is_sample(variable) else value] = context.section
         for condition in filter(free, law.constraints):
-            context.assume(condition)
+            context.assume(condition, is_of_law=True)
         context.ranged |= dict.fromkeys(law.symbols, context.section)
 
 

@@ -111,6 +111,7 @@ class Readings:
         is_shifted = op == "=" and bool(self.variables) and not raw_right.is_Symbol and (constant is not None or Symbol("const") in free(raw_left))
         meaning = Meaning(context, choices, op == "propto")
         meaning.antiderivative = _antiderivative(raw_left, raw_right) or _antiderivative(raw_right, raw_left)
+        meaning.random.is_on_unit = any(isinstance(p, Integral) and p.args[2:] == (0, 1) for p in parts(Tuple(raw_left, raw_right)))
         variables = self._variables(choices) if op == "propto" or is_shifted else ()
         equation, root = self._equation(raw_left, raw_right, meaning)
         left, right = meaning(raw_left, frozenset(variables)), meaning(raw_right, frozenset(variables))
@@ -186,7 +187,8 @@ class Readings:
             name = symbol.name.removesuffix("[]")
             stem = name.partition("_")[0]
             is_decorated = re.search("_(hat|bar|tilde|star|prime|n$|[a-zA-Z]{3})", name) is not None
-            return name in context.described or is_decorated or (len(stem) > 1 and stem not in GREEK_NAMES)
+            is_unheard_of = self.is_first and not context.is_scalar(symbol) and not is_sample(symbol) and symbol in lefts
+            return name in context.described or is_decorated or is_unheard_of or (len(stem) > 1 and stem not in GREEK_NAMES)
 
         for symbol in sorted(lefts ^ rights, key=str):
             is_ranged = context.ranged.get(symbol) == context.section
@@ -216,14 +218,14 @@ class Readings:
                     value = meaning(condition.expr)
                 except Unreadable:
                     value = None
-                if value is not None and meaning.stand_ins == before:
+                if value is not None and (meaning.stand_ins == before or stand_ins):
                     found[condition] = value
                 elif self.op[0] in "<>" and free(condition.expr) <= free(raw):
                     doubts.append("it may rest on a condition that could not be read")
             done, symbols = symbols, symbols.union(*map(free, found.values()))
         meaning.using, meaning.choices.doubts, meaning.stand_ins = using, doubts, stand_ins
         meaning.choices.met, meaning.random.used = met, used
-        stated = [found[condition] for condition in sorted(found, key=lambda each: -each.order)]
+        stated = [found[condition] for condition in sorted(found, key=lambda each: each.rank, reverse=True)]
         return [c for c in (*meaning.conditions, *stated) if free(c) and not contains(c, Unstated)]
 
     def _rounded(self, statement: Relation, choices: Choices) -> Relation:
@@ -237,7 +239,7 @@ class Readings:
             text = bare[1] + (f"e{bare[2]}" if bare[2] else "")
             last_place = sp.Integer(10) ** (int(bare[2] or 0) - len(bare[1].partition(".")[2]))
             is_rough = len(bare[1].strip("-0.").replace(".", "")) < 5 and (op == "approx" or "." in spelling(self.left))
-            slack = last_place + slack * is_rough
+            slack = last_place + (slack if is_rough else 0)
             if op == "approx" and (free(left) or contains(left, Mean) and is_rough):
                 choices.doubts.append("≈ may stand for an approximation, and not for rounding")
         options = [statement] * (op == "=") + ([Relation(left, "approx", Decimal(text))] if bare else [])
