@@ -25,17 +25,21 @@ _KEYS = {
     "assume": 'a condition, such as "c > 0"',
     "let": 'your own names, such as "T=sum(x)"',
     "find": "posterior, or estimator (default: both)",
+    "claims": 'what a book says, such as "estimator=(a + S)/(b + n)"',
     "title": "the heading",
     "seconds": "the time limit for numerical work (default: 60)",
     "figures": "figures for the document: posterior, window, loss, path",
     "digits": "digits to verify (default: 50)",
 }
-_REPEATABLE = ("assume", "values", "let", "find", "figures")
+_REPEATABLE = ("assume", "values", "let", "find", "figures", "claims")
+_CHECK_OPTIONS = ("context", "jobs", "seconds", "verbose", "allow-unchecked")
+_LISTED = ("prior", "likelihood")
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="symbayes", description="Derive Bayes estimators, with every step checked.")
-    derive = parser.add_subparsers(dest="command", required=True).add_parser(
+    commands = parser.add_subparsers(dest="command", required=True)
+    derive = commands.add_parser(
         "derive",
         help="derive a posterior and a Bayes estimator",
         description="Derive a posterior and a Bayes estimator. Options replace the same keys of the file.",
@@ -69,6 +73,20 @@ def _parser() -> argparse.ArgumentParser:
         help="write one figure as .png, .svg or .pdf",
     )
     derive.add_argument("--fragment", action="store_true", help="LaTeX without a preamble, for \\input")
+    check = commands.add_parser(
+        "check",
+        help="find the wrong line in a derivation, or judge a book's claims",
+        description="Test each link of each chain of =, <, > and proportionality in a document.",
+        epilog="Exit status: 0 verified, 1 refuted, 2 refused, 3 unchecked.",
+        allow_abbrev=False,
+    )
+    check.add_argument("files", nargs="+", type=Path, metavar="FILE", help=".tex, .md, .qmd, .Rmd, .txt, or a problem file")
+    check.add_argument("--context", type=Path, metavar="FILE", help="directives for a document that you may not edit")
+    check.add_argument("--format", choices=("text", "json"), help="what to print (default: text)")
+    check.add_argument("-j", "--jobs", type=int, default=1, help="files to check at once (0: one for each processor)")
+    check.add_argument("--seconds", type=float, default=10, help="the time limit for one link (default: 10)")
+    check.add_argument("-v", "--verbose", action="store_true", help="list the verified and given links too")
+    check.add_argument("--allow-unchecked", action="store_true", help="exit with status 0 unless something is refuted")
     return parser
 
 
@@ -91,13 +109,12 @@ def main(arguments: list[str] | None = None) -> int:
     parser = _parser()
     options, unknown = parser.parse_known_args(_with_values_attached(sys.argv[1:] if arguments is None else arguments))
     if unknown:
-        close = get_close_matches(
-            unknown[0].partition("=")[0], [f"--{key}" for key in (*_KEYS, "output", "format", "fragment")], 1
-        )
+        keys = (*_KEYS, "output", "fragment") if options.command == "derive" else _CHECK_OPTIONS
+        close = get_close_matches(unknown[0].partition("=")[0], [f"--{key}" for key in (*keys, "format")], 1)
         hint = f" Did you mean {close[0]}?" if close else " Put quotes around a value that has spaces."
         parser.exit(_REFUSED, f"symbayes: {unknown[0]} was not expected.{hint}\n")
     try:
-        return _derive(options)
+        return _derive(options) if options.command == "derive" else _check(options)
     except Refusal as refusal:
         print(f"symbayes: {refusal}", file=sys.stderr)
         if options.format == "json":
@@ -112,15 +129,38 @@ def main(arguments: list[str] | None = None) -> int:
         return 130
 
 
+def _screen() -> tuple[int, bool]:
+    """The columns to fill, and whether to use colour."""
+    if not sys.stdout.isatty():
+        return 100, False
+    has_colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return min(shutil.get_terminal_size().columns, 120), has_colour
+
+
+def _check(options: argparse.Namespace) -> int:
+    from .batch import Batch
+
+    batch = Batch(options.context, options.seconds, options.verbose, *_screen())
+    for result in batch.run(options.files, options.jobs):
+        if result.refusal:
+            print(f"symbayes: {result.refusal}", file=sys.stderr)
+        elif options.format != "json":
+            print(result.text, end="", flush=True)
+    print(batch.json() if options.format == "json" else batch.totals(), end="", flush=True)
+    if batch.verdict != "refuted" and any(result.refusal for result in batch.results):
+        return _REFUSED
+    return 0 if options.allow_unchecked and batch.verdict == "unchecked" else _EXIT_STATUS[batch.verdict]
+
+
 def _derive(options: argparse.Namespace) -> int:
     from .api import derive, format_of
 
     keys: dict[str, object] = {"check": options.check and options.check == "true"}
     for key in _KEYS:
         given = getattr(options, key) or []
-        if len(given) > 1 and key not in _REPEATABLE:
+        if len(given) > 1 and key not in (*_REPEATABLE, *_LISTED):
             raise Refusal("bad-input", f"--{key} is given more than once.")
-        keys[key] = ", ".join(given) if given else None
+        keys[key] = given if key in _LISTED and len(given) > 1 else ", ".join(given) if given else None
     name = _FORMAT_NAMES.get(options.format, options.format)
     formats = [name or format_of(path) for path in options.output]
     if any(options.file and path.resolve() == options.file.resolve() for path in options.output):
@@ -133,13 +173,7 @@ def _derive(options: argparse.Namespace) -> int:
         derivation.save_plot(path, figure)
         print(f"Wrote {path}.", file=sys.stderr)
     if not options.output and (name or "text") == "text" and not options.fragment:
-        is_terminal = sys.stdout.isatty()
-        has_colour = is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-        print(
-            derivation.text(min(shutil.get_terminal_size().columns, 120) if is_terminal else 100, has_colour),
-            end="",
-            flush=True,
-        )
+        print(derivation.text(*_screen()), end="", flush=True)
     elif not options.output:
         print(derivation.formatted(name or "latex", options.fragment), end="", flush=True)
     return _EXIT_STATUS[derivation.verdict] if derivation.is_checked else 0

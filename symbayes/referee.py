@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
@@ -62,9 +61,6 @@ class Review:
 
     def text(self, verbose: bool = False, colour: bool = False) -> str:
         return findings(self.links, verbose, colour) + totals(self.links)
-
-    def json(self) -> str:
-        return json.dumps(self.to_dict(), indent=2, ensure_ascii=False) + "\n"
 
     def __str__(self) -> str:
         return self.text()

@@ -78,6 +78,7 @@ class Drawer:
                 letters = [e for e in parts(expr) if isinstance(e, Entry)] or latin
                 implied += [*map(IsInteger, letters), Compare(expr, ">=", 0)]
         implied += [IsInteger(s) for s in free(whole) - stated if s.name == "n"]
+        implied += [Compare(s, ">", 0) for s in sorted(free(whole) - stated, key=str) if is_positive_by_custom(s) and not is_sample(s)]
         self._conditions = [*assertion.conditions, *dict.fromkeys(implied)]
         self._dropped: set[Expr] = set()
         self._has_met_all = False

@@ -187,6 +187,8 @@ def _outside_integrals(expr: Expr) -> Iterator[Expr]:
 def _values(draw: Draw, scope: GeneralScope, evidence: _Evidence) -> tuple[Real, Real]:
     """A point at which a side has no value lies outside the range that the author had in mind."""
     values, diverging, sides = {}, None, {"left": draw.statement.lhs, "right": draw.statement.rhs}
+    for solution in draw.solved.values():
+        scope.value(solution)  # a point at which the equation cannot be solved says nothing
     for name, side in sides.items():
         try:
             values[name] = scope.value(side)

@@ -48,8 +48,7 @@ class Situation:
 
 
 class Chain:
-    def __init__(self, clause: Clause, situation: Situation, context: Context, ask: Ask | None) -> None:
-        """Without `ask`, only new names are defined."""
+    def __init__(self, clause: Clause, situation: Situation, context: Context, ask: Ask) -> None:
         self.clause, self.situation, self.context, self._ask = clause, situation, context, ask
         self.sides, self.relations = clause.sides, clause.relations
         self.is_equation = False
@@ -76,8 +75,6 @@ class Chain:
                 continue
             start, readings = time.perf_counter(), self._readings(k, earlier)
             is_naming = k == 0 and relation.text in ("=", ":=", "propto") and self._target() is not None
-            if self._ask is None and not (is_naming and self._is_new(self._target()[0])):  # type: ignore[index]
-                return
             verdict, reading = self._named(readings) if is_naming else self._claimed(k, readings)
             made = next((each for each in readings.made if each.reading is reading), None)
             if made and verdict.outcome == "verified":
@@ -86,14 +83,25 @@ class Chain:
                 naming = (verdict, made)
             for each in readings.made[:1]:
                 earlier |= free(Tuple(each.reading.assertion.statement.lhs, each.reading.assertion.statement.rhs))
-            if self._ask is None:
-                break
             yield Link(relation.place, relation.text, verdict, reading, time.perf_counter() - start)
         if naming:
             self._define(*naming)
         if any(relation.text == "propto" for relation in self.relations) and self._variables:
             self.context.last_variables = self._variables[0]
         self.context.seen.update(*(free(side) for side in self._raw if side is not None))
+
+    def anticipate(self) -> None:
+        """Take in a new name or an equation that explains an earlier formula. Its links are judged in their turn."""
+        if self.relations[0].text not in ("=", ":=", "propto"):
+            return
+        if (target := self._target()) is not None:
+            if self._is_new(target[0]) or (self.situation.span == "formula" and target[0].is_Symbol):
+                self._define(DEFINITION, None)
+        elif len(self.relations) == 1 and self.relations[0].text == "=":
+            with suppress(Unreadable):
+                readings = self._readings(0, frozenset())
+                if has_symbols(readings.first()) and self._asked(readings, INPUT)[0] == INPUT:
+                    self._as_equation(0, INPUT)
 
     def _is_new(self, name: Expr) -> bool:
         return self.context.definition_of(name) is None and (isinstance(name, Symbol | Entry) or not self._has_meaning(name))
@@ -131,6 +139,8 @@ class Chain:
 
     def _claimed(self, k: int, readings: Readings) -> tuple[Verdict, Reading | None]:
         left, right, op = self._raw[k], self._raw[k + 1], readings.op
+        if op == "=" and any(equation.args[::2] == (left, right) for equation, _ in self.context.equations):
+            return self._as_equation(k, EQUATION), None
         if op == "=" and left is not None and right is not None and self._names_the_left(k, left, right):
             return DEFINITION, None
         try:
@@ -154,7 +164,6 @@ class Chain:
         statement = readings.first().reading.assertion.statement
         is_hedged = bool(prose.RESTRICTING.search(self.situation.around) or self.context.hedged & free(Tuple(statement.lhs, statement.rhs)))
         is_lone_bound = len(self.relations) == 1 and not any(contains(side or ZERO, _OPERATORS) for side in self._raw)
-        assert self._ask is not None
         return self._ask(Question(readings, if_false, if_solvable, is_hedged or is_lone_bound))
 
     def _as_equation(self, k: int, verdict: Verdict) -> Verdict:
@@ -266,9 +275,11 @@ class Chain:
             if broken or known or (not name.is_Symbol and self._has_meaning(name)):
                 return self._claimed(0, readings)
         is_letter = isinstance(name, Symbol | Entry)
-        if self._ask is None or right is None or self.relations[0].text == ":=" or self.situation.conditions and known and known.place in {i.place for i in self.clause.items[:1]}:
+        if right is None or self.relations[0].text == ":=" or self.situation.conditions and known and known.place in {i.place for i in self.clause.items[:1]}:
             return DEFINITION, None
-        if (known and known.forms[0][0] == right and known.origin == "text") or (is_letter and not known and not context.equations and self._is_absent(name, right)):
+        if (known and known.forms[0][0] == right and known.origin == "text") or (is_letter and not known and not self._is_unknown(name, right) and self._is_absent(name, right)):
+            return DEFINITION, None
+        if is_letter and right.is_Number and not self._is_solving and not (known and known.origin == "comment") and len(self.relations) == 1:
             return DEFINITION, None
         try:
             first = readings.first()
@@ -284,6 +295,10 @@ class Chain:
         if not is_letter and (self._is_solving or self.situation.is_premise) and (right.is_Number or not isinstance(name, Applied) or getattr(right, "name", None) == name.name):
             return self._claimed(0, readings)
         return self._asked(readings, self._if_it_differs(name, known, first, is_new))
+
+    def _is_unknown(self, letter: Expr, value: Expr) -> bool:
+        """Whether this may be the solution of an equation that the text has imposed."""
+        return bool(self.context.equations) and (self._is_solving or (self.situation.is_display and not value.is_Number))
 
     def _if_it_differs(self, name: Expr, known: Definition | None, first: Made, is_new: bool) -> Verdict | None:
         """A name that has a meaning already may be getting a new one, or a special value."""

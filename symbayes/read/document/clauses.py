@@ -11,9 +11,9 @@ from .items import Item, flat, joined_rows, split
 _LEADS = {
     "if": r"if|when|whenever|provided|given|assuming|otherwise|unless|at|on",
     "for": r"for|forall",
-    "where": r"where|with|using|letting|let|setting|substituting",
+    "where": r"where|with|using|letting|let|setting|substituting|since|because|as",
     "or": r"or",
-    "and": r"and|but|so|then|thus|hence|since|because|as|i\.?e|that|which|is|by",
+    "and": r"and|but|so|then|thus|hence|i\.?e|that|which|is|by",
 }
 _LEAD = re.compile(r"\W*(?:" + "|".join(f"(?P<_{lead}>{words})" for lead, words in _LEADS.items()) + r")\b", re.I)
 _BLANK = ("column", "gap")

@@ -81,7 +81,7 @@ class Context:
     last_variables: tuple[Symbol, ...] = ()
     last_integrated: Symbol | None = None
     last_averaged: Expr | None = None  # the subscript of the last ⟨·⟩
-    is_independent: bool = False
+    independence: str = ""  # how lately the text has called variables independent: in this paragraph, or section
     section: int = 0
     _passing: list[tuple[Symbol, Condition]] = field(default_factory=list)
     _passing_values: dict[str, list[Definition]] = field(default_factory=dict)
@@ -139,6 +139,8 @@ class Context:
             if condition.span == span:
                 self.conditions[symbol] = [each for each in self.conditions[symbol] if each is not condition]
                 self.hedged |= {symbol} if span == "paragraph" else set()
+        if span == "paragraph" and self.independence:
+            self.independence = "section"
         self._passing = [pair for pair in self._passing if pair[1].span != span]
         for definition in self._passing_values.pop(span, []):
             if span == "paragraph":
@@ -165,7 +167,7 @@ class Context:
         """Special cases and equations end here. Definitions and laws stay."""
         self.end("paragraph")
         self.end("section")
-        self.section += 1
+        self.section, self.independence = self.section + 1, ""
         self.equations, self.hedged, self.last_variables = [], set(), ()
 
 

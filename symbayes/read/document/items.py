@@ -16,7 +16,7 @@ MAX_NESTING = 30
 _ROWS = re.compile(r"\\(begin|end)\{(align|alignat|flalign|eqnarray|gather|multline|equation|split|array|math|"
                    r"displaymath|dmath|IEEEeqnarray|subequations)(ed|edat)?\*?\}")  # fmt: skip
 _SMALL = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉", "0123456789" * 2)
-_LEADS_A_CONDITION = re.compile(r"\W*(if|for|when|whenever|where|with|provided|and)\b")
+_LEADS_A_CONDITION = re.compile(r"\W*(if|for|when|whenever|where|with|provided|and|since|because|as|using)\b")
 
 
 class Unreadable(Exception):

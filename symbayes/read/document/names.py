@@ -86,7 +86,7 @@ def named(parser: Parser) -> Expr:
         marks, above = [*marks, "star"], parser.scripts().above
     stem = letter.text + "cal" * (letter.style == "script")
     group = parser.peek()
-    if group.is_a(*_CALL) or group.is_a("group", "abs") or letter.text == "E":
+    if group.is_a(*_CALL) or group.is_a("group", "abs") or letter.text in _MOMENTS:
         value = _special_call(parser, letter, below, above) if not (marks or primes) else None
         if value is not None:
             return value
@@ -196,7 +196,12 @@ def _applied(parser: Parser, name: str, primes: int, above: Sequence[Item] | Non
     before, after = _halves(group)
     if after[:1] and after[0].is_a("sign", "|"):  # KL[P || Q] is a name, and no more
         return Symbol(f"{name}({spelling(group.items)})")
-    value = Applied(name, primes, Tuple(*_slots(parser, before)), Tuple(*_slots(parser, after)))
+    try:
+        value = Applied(name, primes, Tuple(*_slots(parser, before)), Tuple(*_slots(parser, after)))
+    except Unreadable:
+        if name not in ("P", "Pr") or any(item.kind == "unreadable" for item in flat(group.items)):
+            raise
+        return Symbol(f"{name}({spelling(group.items)})")  # of an event in words or signs
     return parser.raised(value, above)
 
 

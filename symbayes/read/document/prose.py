@@ -36,9 +36,10 @@ RESTRICTING = _words(
 )
 ASYMPTOTIC = _words(r"large|small|enough|sufficiently|eventually|near\b|close to|neighbou?rhood|asymptotic")
 FALSEHOOD = _words(r"(?:not true|false|wrong|incorrect|mistake|erroneous\w*|contradiction|fallacy|tempt\w+|does not hold|is not the case)\b")
-INDEPENDENCE = _words(r"(?<!not )independent|i\.?i\.?d|random sample")
+INDEPENDENCE = _words(r"independent|i\.?i\.?d|random sample")
+DEPENDENCE = _words(r"dependent|correlated|not (?:\w+ ){0,3}independent|any (?:two )?random variables")
 # The words that lead from a formula to the explanation of its symbols, and from a variable to its law.
-EXPLAINING = re.compile(r"[\s,]*(?:where|with|using|and the|[Hh]ere|in which|for|if|provided|whenever|when|which [\w -]{0,30}for)\b")
+EXPLAINING = re.compile(r"[\s,]*(?:where|with|using|since|because|as|and the|[Hh]ere|in which|for|if|provided|whenever|when|which [\w -]{0,30}for)\b")
 DISTRIBUTING = re.compile(r"\s*(?:is|are|be|has|have|follows?)\b[\w\s,.-]{0,50}")
 INTRODUCING = re.compile(r"\b(?:let|suppose|assume|consider)(?: that| now)?\s*$", re.IGNORECASE)
 POSITIVE_BEFORE = re.compile(r"(?<!non-)\bpositive(?: (?:constant|number|real|scalar|integer)s?)?\s*$")

@@ -358,14 +358,14 @@ class Randomness:
             held = [s for s in variables if stem_of(s) in parents]
             is_averaged = held and not any(s in scripts for s in held) and self.choices.pick("averaged")
             variables = [s for s in variables if s not in held] + held * bool(is_averaged)
-            if len(variables) - len(held) * bool(is_averaged) > 1 and not self.context.is_independent:
+            if len(variables) - len(held) * bool(is_averaged) > 1 and self.context.independence not in ("paragraph", "section" if not unknown else None):
                 raise Unknown("the text does not say that the variables are independent")
         elif scripts and all(s.is_Symbol and s != variables[0] and self.distributions(s) and stem_of(s) not in parents for s in scripts):
             return []
         found = []
         for variable in variables:
             law = self.law_given(variable, given, inside)
-            if law is None and is_sample(variable) and not (self.context.is_independent or is_one_member):
+            if law is None and is_sample(variable) and not (self.context.independence or is_one_member):
                 raise Unknown(f"no law is stated for the {spelt(variable)}[i]; add `{spelt(variable)}[i] ~ ...`")
             law = law or self._any_law(variable, (stem_of(variable), given))
             found.append(replace(law, variable=variable, density=put(law.density, {law.variable: variable})))

@@ -68,7 +68,7 @@ class Reader:
             elif "$" in text or "\\" in text:
                 keyword, formula = re.fullmatch(r"(assume|let|)\s*(.*)", text.replace("$", "")).groups()  # type: ignore[union-attr]
                 tokens = [token._replace(place=place) for token in tokens_of(formula, place.file, True)]
-                list(self._clauses(items_of(tokens), False, keyword, "", None))
+                list(self._clauses(items_of(tokens), False, keyword, "", is_ahead=True))
             elif distribution := directives.obey(text, place, self.context, origin):
                 self._declare(distribution)
         except Refusal as refusal:
@@ -80,14 +80,17 @@ class Reader:
         after, words = later[0].before if later else "", self._prose
         if words.read(formula.before, after):
             self.context.end("paragraph")
-        self.context.is_independent |= prose.INDEPENDENCE.search(formula.before + " " + words.rest) is not None
+        if prose.DEPENDENCE.search(nearby := f"{formula.before[-600:]} {words.rest}"):
+            self.context.independence = ""
+        elif prose.INDEPENDENCE.search(nearby):
+            self.context.independence = "paragraph"
         items = items_of(formula.tokens)
         if self._skips and any(item.kind == "relation" for item in items):
             self._skips = False
         elif any(item.kind == "relation" for item in flat(items)):
             if position >= self._explained and prose.EXPLAINING.match(after):
                 self._explained = position + self._read_ahead(later)
-            yield from self._clauses(items, formula.is_display, words.sentence, f"{words.paragraph} {words.rest}", self._ask)
+            yield from self._clauses(items, formula.is_display, words.sentence, f"{words.paragraph} {words.rest}")
             self._lone = None
         elif items:
             self._mention(items, formula, after)
@@ -103,7 +106,7 @@ class Reader:
             items = items_of(formula.tokens)
             if any(item.kind == "arrow" for item in items):
                 return count
-            list(self._clauses(items, formula.is_display, words, words, None))
+            list(self._clauses(items, formula.is_display, words, words, is_ahead=True))
             if any(item.is_a("stop", ".") for item in items[-2:]):
                 return count + 1
         return len(later)
@@ -143,15 +146,15 @@ class Reader:
 
     # Clauses
 
-    def _clauses(self, items: list[Item], is_display: bool, words: str, around: str, ask: Ask | None) -> Iterator[Link]:
+    def _clauses(self, items: list[Item], is_display: bool, words: str, around: str, is_ahead: bool = False) -> Iterator[Link]:
         context, scalars = self.context, scalars_in(items)
         groups = self._grouped(clauses_of(items))
         span = "paragraph" * bool(prose.PASSING.search(words) and not re.search(r"\blet\b", words[-30:], re.I))
         is_by_cases = sum(bool(asides) for _, _, asides in groups) > 1
         laws, follows_equation = dict(context.laws), False
         for clause, _, _ in groups:
-            if clause.lead == "where" and ask:
-                list(Chain(clause, Situation("where", "", is_display, scalars), context, None).links())
+            if clause.lead == "where" and not is_ahead:
+                Chain(clause, Situation("where", "", False, scalars), context, self._ask).anticipate()
         for k, (clause, listed, asides) in enumerate(groups):
             after = groups[k + 1][0] if k + 1 < len(groups) else None
             is_premise = after is not None and after.lead in ("implies", "iff")
@@ -166,8 +169,10 @@ class Reader:
             elif not self._is_sample_list(clause):
                 is_incomplete = after is not None and after.lead == "or" or clause.lead == "or" or clause.is_cut_short
                 situation = Situation(f"{words} {clause.words}", f"{around} {clause.words} {clause.remarks}", is_display, scalars, tuple(conditions), is_premise, follows_equation and clause.lead in ("row", "implies", "iff", "or", "and"), is_incomplete, "formula" if any(a.lead == "if" for a, _ in asides) else span)
-                chain = Chain(clause, situation, context, ask)
-                for link in chain.links():
+                chain = Chain(clause, situation, context, self._ask)
+                if is_ahead:
+                    chain.anticipate()
+                for link in () if is_ahead else chain.links():
                     is_aside = not is_display and len(clause.relations) == 1 and link.verdict.outcome == "unchecked"
                     yield from [link] * (not is_aside or bool(prose.CONCLUDING.search(words[-60:])) or link.reading is not None and not link.reading.doubt)
                 follows_equation = chain.is_equation
@@ -234,7 +239,7 @@ class Reader:
     def _aside(self, clause: Clause, listed: Sequence[Clause], span: str, scalars: frozenset[str]) -> list[Expr]:
         context = self.context
         if [relation.text for relation in clause.relations] == ["="]:
-            list(Chain(clause, Situation("if", "", False, scalars, span=span or "formula"), context, None).links())
+            Chain(clause, Situation("if", "", False, scalars, span=span or "formula"), context, self._ask).anticipate()
             with suppress(Unreadable):
                 return events.conditions(self._parser(()), [i for i in clause.items if i.kind not in ("column", "gap")])
             return []
@@ -271,7 +276,8 @@ class Reader:
         label = spelling(listed[-1].items) if listed and clause.lead == "label" else ""
         left = clause.sides[0][0].items if len(clause.sides[0]) == 1 and clause.sides[0][0].is_a("group", "(") else clause.sides[0]
         own, *given = split(left, "sign", "|")
-        self.context.is_independent |= any("i" in relation.style.replace("\\sim", "") for relation in clause.relations)
+        if any(re.search(r"i\W*i\W*d|ind", item.style + item.text) for item in clause.items):
+            self.context.independence = "paragraph"
         with suppress(Unreadable):
             variables = self._listed([*(each.sides[0] for each in listed if not label and each.lead != "remark"), own])
             conditions = frozenset(stem_of(each) for items in given for each in self._listed([split(piece, "relation")[0] for piece in split(items, "stop")]))
@@ -291,7 +297,7 @@ class Reader:
         for variable in variables:
             if any(isinstance(part, Entry) for part in parts(law)):
                 context.laws.pop(variable, None)  # the members differ in law
-                context.is_independent = False
+                context.independence = ""
             else:
                 words = f"{self._prose.paragraph[-200:]} {self._prose.rest}".lower()
                 self._declare(Distribution(variable, given, law, place, context.section, words, letter))

@@ -173,7 +173,7 @@ class Readings:
         if not picked:
             return None, 0
         equation, place, symbols, root = options[picked - 1]
-        meaning.kept = frozenset(s for s in symbols if s == raw_left or any(free(form) for form, _ in getattr(context.definitions.get(s), "forms", ())))
+        meaning.kept = frozenset(s for s in symbols if s == raw_left or any(not form.is_number for form, _ in getattr(context.definitions.get(s), "forms", ())))
         meaning.using[f"the equation of line {place.line}"] = None
         return meaning(equation), root
 
