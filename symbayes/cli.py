@@ -80,7 +80,9 @@ def _parser() -> argparse.ArgumentParser:
         epilog="Exit status: 0 verified, 1 refuted, 2 refused, 3 unchecked.",
         allow_abbrev=False,
     )
-    check.add_argument("files", nargs="+", type=Path, metavar="FILE", help=".tex, .md, .qmd, .Rmd, .txt, or a problem file")
+    check.add_argument(
+        "files", nargs="+", type=Path, metavar="FILE", help=".tex, .md, .qmd, .Rmd, .txt, or a problem file"
+    )
     check.add_argument("--context", type=Path, metavar="FILE", help="directives for a document that you may not edit")
     check.add_argument("--format", choices=("text", "json"), help="what to print (default: text)")
     check.add_argument("-j", "--jobs", type=int, default=1, help="files to check at once (0: one for each processor)")

@@ -38,9 +38,9 @@ class AnyDensity(Node):
 
 
 class Solution(Root):
-    """Solution((f, condition, ...), variable, k): the lowest (k = 0) or highest (−1) zero of f that meets the conditions.
+    """Solution((f, condition, ...), variable, k): a zero of f that meets the conditions.
 
-    With k = 1, f is known to rise.
+    It is the lowest for k = 0, and the highest for k = −1. With k = 1, f is known to rise.
     """
 
 

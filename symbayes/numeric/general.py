@@ -25,11 +25,17 @@ _NO_PROBLEM = Setting({})
 _MOST_TERMS = 3000
 _SIZES = (1e-6, 0.003, 0.031, 0.11, 0.23, 0.41, 0.61, 0.83, 0.97, 0.9997, 1.3, 1.9, 2.9, 4.7, 8.3, 17, 53, 310, 1e4)
 _EVERYWHERE = sorted(side * x for x in _SIZES for side in (-1, 1))
+_HERE_AND_THERE = sorted(side * x for x in _SIZES[2::2] for side in (-1, 1))
 _ACROSS = (-9, -5, -3, -2, -1.4, -0.9, -0.45, 0.02, 0.5, 1, 1.5, 2.1, 3, 4, 6, 9, 20)
 
 
 class Unbounded(Divergent):
     """An integrand that falls no faster than 1/x, so that the integral certainly has no value."""
+
+
+def _places_for(expr: Expr) -> list[float]:
+    """Fewer where each takes an integral."""
+    return _HERE_AND_THERE if contains(expr, Integral) else _EVERYWHERE
 
 
 class GeneralScope(Scope):
@@ -110,7 +116,7 @@ class GeneralScope(Scope):
                 raise Unbounded(f"the integral diverges as {variable} tends to {'-' * (end < 0)}infinity")
 
     def _tends(self, expr: Tends) -> Real:
-        inner, variable, end, side = *expr.args[:2], self.value(expr.args[2]), int(expr.args[3])
+        (inner, variable), end, side = expr.args[:2], self.value(expr.args[2]), int(expr.args[3])
         if isinstance(expr, At) and self.mp.isfinite(end):
             with suppress(Undefined):
                 return self._at(inner, variable, end)
@@ -161,7 +167,7 @@ class GeneralScope(Scope):
         if expr.args[2] > 0:  # it rises
             k = bisect_left(_EVERYWHERE, True, key=lambda x: self.rough._at(residual, variable, x) > 0)  # type: ignore[attr-defined]
             return self._zero_between(residual, variable, *map(self.mp.mpf, ([-1e9, *_EVERYWHERE, 1e9][k : k + 2])))
-        samples = [sample for sample in self._samples(residual, variable, _EVERYWHERE) if sample[1]]
+        samples = [sample for sample in self._samples(residual, variable, _places_for(residual)) if sample[1]]
         brackets = [(a, b) for (a, left), (b, right) in pairwise(samples) if sign(left) != sign(right)]
         for bracket in brackets[:: -1 if expr.args[2] < 0 else 1]:
             with suppress(NumericError):
@@ -174,7 +180,7 @@ class GeneralScope(Scope):
         """The highest of the interior peaks that a scan finds. A higher value towards an end gives no answer."""
         height, variable = expr.args[:2]
         span = Span(self.mp, *map(self.value, expr.args[2:]))
-        samples = self._samples(height, variable, _EVERYWHERE if span.is_line else [span.at(u) for u in _ACROSS])
+        samples = self._samples(height, variable, _places_for(height) if span.is_line else [span.at(u) for u in _ACROSS])
         triples = zip(samples, samples[1:], samples[2:], strict=False)
         slope = Derivative(height, variable, 1)
         summits = [(a[0], c[0]) for a, b, c in triples if max(a[1], c[1]) + abs(b[1]) * 1e-9 < b[1]]

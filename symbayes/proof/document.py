@@ -50,6 +50,7 @@ class Question:
     if_false: Verdict | None = None  # where a link that does not hold is no slip, but an equation or a definition
     if_solvable: Verdict | None = None  # the same, if some value of a symbol makes the sides equal
     is_hedged: bool = False  # the words around it may restrict its symbols
+    is_imposed: bool = False  # it is `if_false` also where it cannot be evaluated
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,10 @@ def _can_be_written(expr: Expr) -> bool:
 def _law(law: Law, traits: frozenset[str] = frozenset()) -> str | None:
     ends = f"{written(law.lower)}, {written(law.upper)}"
     if law.arbitrary:
-        words = [*sorted((law.arbitrary.traits | traits) & {"symmetric", "unimodal"}), "mass" if law.is_discrete else "density"]
+        words = [
+            *sorted((law.arbitrary.traits | traits) & {"symmetric", "unimodal"}),
+            "mass" if law.is_discrete else "density",
+        ]
         is_line = is_infinite(law.lower) and is_infinite(law.upper)
         return f"any {' '.join(words)} {law.arbitrary.letter}" + f" on ({ends})" * (not is_line)
     if law.family:
@@ -114,11 +117,21 @@ class Directives:
         problem, statement, estimate = self._problem, step.statement, written(self._problem.estimate)
         laws = (each.statement.law for each in self._proof.steps if isinstance(each.statement, Distributed))
         needs_the_data = step.at_data and problem.data is not None and not any(law.family for law in laws)
-        if not isinstance(statement, Minimises) or not self._has_a_risk() or needs_the_data or problem.prior.is_discrete:
+        if (
+            not isinstance(statement, Minimises)
+            or not self._has_a_risk()
+            or needs_the_data
+            or problem.prior.is_discrete
+        ):
             return None
         given = "" if self._proof.letters.given is None else f" | {written(self._proof.letters.given)}"
         if problem.loss.vanishing is not None:
-            return f"let {estimate} = mode({written(problem.parameter)}{given})" if problem.estimand == problem.parameter else None
+            return (
+                f"let {estimate} = mode({written(problem.parameter)}{given})"
+                if problem.estimand == problem.parameter
+                else None
+            )
         if not all(map(_can_be_written, (statement.lower, statement.upper))):
             return None
-        return f"let {estimate} = argmin({self._risk()}, {estimate}, {written(statement.lower)}, {written(statement.upper)})"
+        ends = f"{written(statement.lower)}, {written(statement.upper)}"
+        return f"let {estimate} = argmin({self._risk()}, {estimate}, {ends})"

@@ -64,7 +64,11 @@ def findings(entries: Sequence[dict[str, Any]], is_verbose: bool, has_colour: bo
         lines += [f"{each['file']}:{each['line']}: {outcome}" + f": {_shortened(first)}" * bool(first), *more]
         lines += [f"    {each['source']}"] if "source" in each and not more else []
         example = dict(each.get("counterexample", {}))
-        values = [f"{key.replace('_', ' ')} {example.pop(key)}" for key in ("left", "right", "ratio", "other_ratio") if key in example]
+        values = [
+            f"{key.replace('_', ' ')} {example.pop(key)}"
+            for key in ("left", "right", "ratio", "other_ratio")
+            if key in example
+        ]
         rows = {
             "read as": each.get("read_as"),
             "using": "; ".join(each.get("using", ())),

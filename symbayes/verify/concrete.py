@@ -110,7 +110,7 @@ def _entries(expr: Expr) -> Iterator[Expr]:
 
 def _mean(node: Mean, witness: int, is_averaged: bool) -> Expr:
     """Independent variables are averaged one at a time, term by term, which keeps the integrals from nesting."""
-    (body, density), variable, lower, upper, is_discrete = node.args[0].args, *node.args[1:]
+    (body, density), (variable, lower, upper, is_discrete) = node.args[0].args, node.args[1:]
     body, density = concrete(body, witness, True), concrete(density, witness)
     lower, upper = concrete(lower, witness), concrete(upper, witness)
     drawn = members(variable, free(body)) if is_sample(variable) else [variable]
@@ -150,7 +150,9 @@ def _separated(expr: Expr, variable: Symbol) -> dict[Expr, Expr]:
 
 def for_each_member(condition: Expr, symbols: frozenset[Symbol]) -> list[Expr]:
     """A condition on xᵢ, for each member of the sample that is among the symbols."""
-    general = [e for e in _entries(condition) if len(e.args) == 2 and e.args[1].is_Symbol and e.args[1] in free(condition)]
+    general = [
+        e for e in _entries(condition) if len(e.args) == 2 and e.args[1].is_Symbol and e.args[1] in free(condition)
+    ]
     if not general:
         return [condition]
     sample, index = general[0].args

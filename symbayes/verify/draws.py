@@ -78,7 +78,11 @@ class Drawer:
                 letters = [e for e in parts(expr) if isinstance(e, Entry)] or latin
                 implied += [*map(IsInteger, letters), Compare(expr, ">=", 0)]
         implied += [IsInteger(s) for s in free(whole) - stated if s.name == "n"]
-        implied += [Compare(s, ">", 0) for s in sorted(free(whole) - stated, key=str) if is_positive_by_custom(s) and not is_sample(s)]
+        implied += [
+            Compare(s, ">", 0)
+            for s in sorted(free(whole) - stated, key=str)
+            if is_positive_by_custom(s) and not is_sample(s)
+        ]
         self._conditions = [*assertion.conditions, *dict.fromkeys(implied)]
         self._dropped: set[Expr] = set()
         self._has_met_all = False
@@ -166,7 +170,9 @@ class Drawer:
             return Fraction(own.randint(0, 12) if rng else own.randint(1 + (index < 4), 7))
         is_mixed = rng is not None or index % 5 > 1
         low, high = own.choice((_ABOVE_ONE, _BELOW_ONE, _LARGE) if is_mixed else [(_ABOVE_ONE, _BELOW_ONE)[index % 5]])
-        is_negative = is_mixed and self._is_signed(symbol) and own.random() < (0.3, 0.3, 0.8, 0.4, 0)[index % 5 * (not rng)]
+        is_negative = (
+            is_mixed and self._is_signed(symbol) and own.random() < (0.3, 0.3, 0.8, 0.4, 0)[index % 5 * (not rng)]
+        )
         return Fraction(own.randrange(low, high, 10) + own.choice((1, 3, 7, 9)), -1000 if is_negative else 1000)
 
     def _slack(self, condition: Expr, values: Mapping[Symbol, Fraction]) -> Fraction | None:

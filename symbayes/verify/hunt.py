@@ -83,8 +83,8 @@ class _Hunt(Generic[Where]):
             return [Fraction(decimal(x, 6)) for each in points for x in (each, abs(each - middle))]
 
     def worst_values(self, special: tuple[Fraction, ...]) -> list[Fraction]:
-        has_law = contains(Tuple(self.statement.lhs, self.statement.rhs), (Expectation, Cdf, Density))
-        values = [Fraction(0), *special, *(-value for value in special), *self.point.values.values()]
+        has_law: bool = contains(Tuple(self.statement.lhs, self.statement.rhs), (Expectation, Cdf, Density))
+        values: list[Fraction] = [Fraction(0), *special, *(-value for value in special), *self.point.values.values()]
         for value in dict.fromkeys([*values, *(self._likely() if has_law else ())]):
             self._try(value)
         for _ in range(_REFINEMENTS if self.statement.op != "=" and self._margins else 0):

@@ -54,7 +54,8 @@ class Judge:
                 return self._judged(question, tried)
         except OutOfTime:
             note = f"it took longer than {self._seconds:g} seconds (raise the limit with --seconds)"
-            return question.if_false or Verdict("unchecked", note=note), tried[0][0] if tried else None
+            verdict = question.if_false if question.is_imposed else None
+            return verdict or Verdict("unchecked", note=note), tried[0][0] if tried else None
 
     def _judged(self, question: Question, tried: list[tuple[Reading, _Evidence]]) -> tuple[Verdict, Reading | None]:
         excused = None
@@ -67,7 +68,7 @@ class Judge:
                 if not reading.excuse:
                     return self._verified(reading.assertion, evidence), reading
                 excused = excused or reading
-        if question.if_false and (question.if_false.outcome == "given" or any(e.failed for _, e in tried)):
+        if question.if_false and (question.is_imposed or tried[0][0].doubt or any(e.failed for _, e in tried)):
             return question.if_false, tried[0][0]
         if excused:
             return Verdict("unchecked", note=f"it holds only if {excused.excuse}"), excused
@@ -234,7 +235,9 @@ def _missing_range(question: Question, assertion: Assertion, evidence: _Evidence
     if not sides or not (loose or question.is_hedged):
         return ""
     regimes = (lambda x: 0 < x < 1, lambda x: x > 1)
-    is_widespread = all(any(all(inside(values[s]) for s in loose if s in values) for values in failures) for inside in regimes)
+    is_widespread = all(
+        any(all(inside(values[s]) for s in loose if s in values) for values in failures) for inside in regimes
+    )
     if is_widespread and not question.is_hedged:
         return ""
     return f"{(loose or sorted(sides, key=str))[0].name.partition('[')[0]} > ..."

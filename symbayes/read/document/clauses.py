@@ -88,7 +88,7 @@ def _pieces(row: list[Item]) -> tuple[list[Clause], str]:
             lead = item.text if item.kind == "arrow" else "label" if item.text == ":" else "stop"
         elif item.kind == "text" and _is_name(item, last, row[max(k - 1, 0)], row[k + 1 : k + 3]):
             item = replace(item, kind="word", text=item.text.strip(" ."))
-        elif item.kind == "text" or _is_remark(item, row[max(k - 1, 0)], is_whole or last is None and bool(pieces)):
+        elif item.kind == "text" or _is_remark(item, row[max(k - 1, 0)], is_whole or (last is None and bool(pieces))):
             words = " ".join(each.text for each in flat([item]) if each.kind == "text")
             match = _LEAD.match(words)
             lead = match.lastgroup[1:] if match and match.lastgroup else "remark"
@@ -120,7 +120,9 @@ def _is_name(text: Item, last: Item | None, before: Item, after: Sequence[Item])
     following = next((item for item in after if item.kind not in _BLANK), None)
     if _LEAD.match(text.text) or text.text.lstrip()[:1] in "([":
         return False
-    if last is not None and last.kind in ("relation", "operator", "command", "accent") or before.is_a("sign", "_", "^"):
+    if (last is not None and last.kind in ("relation", "operator", "command", "accent")) or before.is_a(
+        "sign", "_", "^"
+    ):
         return True
     if last is None:
         return following is not None and following.kind in ("relation", "operator", "group", "sign")
@@ -134,7 +136,9 @@ def _is_remark(item: Item, before: Item, is_whole: bool) -> bool:
     has_words = item.items[0].kind == "text" and (" " in item.items[0].text or len(item.items) == 1)
     is_tag = all(each.kind == "number" or each.is_a("operator", "*") for each in item.items)
     has_relation = any(each.kind == "relation" for each in item.items)
-    return (has_words and " " in item.items[0].text and before.kind not in ("word", "letter", "text")) or (before.kind in _BLANK and (has_words or is_tag or has_relation))
+    return (has_words and " " in item.items[0].text and before.kind not in ("word", "letter", "text")) or (
+        before.kind in _BLANK and (has_words or is_tag or has_relation)
+    )
 
 
 def _starts_a_clause(rest: Sequence[Item]) -> bool:

@@ -9,10 +9,10 @@ from itertools import count
 from sympy import Expr, Symbol
 
 from ...model.laws import Law
-from ...notation.general import is_sample
+from ...notation.general import is_sample, sample_named
 from ...notation.nodes import Compare, free
 from ...proof.document import Place
-from .syntax import Applied, role
+from .syntax import Applied, role, stem_of
 
 _KEPT = 6  # of the conditions on one symbol, the laws of one variable, and the equations being solved
 
@@ -51,6 +51,11 @@ class Distribution:
     is_confirmed: bool = False  # a verified link has shown what its arguments mean
 
     @property
+    def parents(self) -> frozenset[str]:
+        """What it depends on."""
+        return self.given.union(map(stem_of, self.law.symbols if isinstance(self.law, Law) else free(self.law)))
+
+    @property
     def family(self) -> str:
         return (self.law.family or "") if isinstance(self.law, Law) else str(self.law.args[0].name)
 
@@ -67,11 +72,13 @@ class Context:
     definitions: dict[Hashable, Definition] = field(default_factory=dict)
     functions: dict[str, dict[Hashable, Definition]] = field(default_factory=dict)
     laws: dict[Symbol, list[Distribution]] = field(default_factory=dict)
+    lettered: list[Distribution] = field(default_factory=list)  # the laws whose density has a letter of its own
     conditions: dict[Symbol, list[Condition]] = field(default_factory=dict)
     equations: list[tuple[Compare, Place]] = field(default_factory=list)
     sizes: dict[Symbol, list[Expr]] = field(default_factory=dict)  # of each sample
     ranged: dict[Symbol, int] = field(default_factory=dict)  # by the section that last said so
     seen: set[Symbol] = field(default_factory=set)
+    parameters: set[Expr] = field(default_factory=set)  # of the defined functions
     described: dict[str, int] = field(default_factory=dict)  # names that stood alone among words, by section
     reopened: set[str] = field(default_factory=set)  # names that words such as "let X be" gave a new meaning
     hedged: set[Symbol] = field(default_factory=set)  # under a condition that has ended, or could not be read
@@ -83,6 +90,7 @@ class Context:
     last_averaged: Expr | None = None  # the subscript of the last ⟨·⟩
     independence: str = ""  # how lately the text has called variables independent: in this paragraph, or section
     section: int = 0
+    _supports: dict[Symbol, list[Expr]] = field(default_factory=dict)
     _passing: list[tuple[Symbol, Condition]] = field(default_factory=list)
     _passing_values: dict[str, list[Definition]] = field(default_factory=dict)
     _counter: count[int] = field(default_factory=count)
@@ -91,7 +99,16 @@ class Context:
         return symbol in self.seen or symbol in self.ranged or symbol in self.definitions or symbol in self.laws
 
     def is_function(self, name: str) -> bool:
-        return name in self.functions or any(d.letter == name for each in self.laws.values() for d in each)
+        return name in self.functions or any(each.letter == name for each in self.lettered)
+
+    def distributions(self, variable: Symbol) -> list[Distribution]:
+        """The laws stated for X, or else for x; the latest first."""
+        stem = variable.name.removesuffix("[]")
+        aliases = (variable, Symbol(stem.swapcase() + variable.name[len(stem) :]))[: 1 + (len(stem) == 1)]
+        return next((self.laws[each][::-1] for each in aliases if each in self.laws), [])
+
+    def of_stem(self, stem: str) -> list[Distribution]:
+        return self.distributions(sample_named(stem)) or self.distributions(Symbol(stem))
 
     def definition_of(self, head: Expr) -> Definition | None:
         if isinstance(head, Applied):
@@ -102,6 +119,7 @@ class Context:
         head = definition.head
         if isinstance(head, Applied):
             known = self.functions.setdefault(head.name, {})
+            self.parameters.update(head.slots)
             known.pop(signature(head), None)
             known[signature(head)] = definition
             if len(known) > 4 * _KEPT:
@@ -117,9 +135,12 @@ class Context:
         others = [each for each in known if (each.law, each.given) != (distribution.law, distribution.given)]
         for same in (each for each in known if each not in others):
             distribution.is_confirmed |= same.is_confirmed
-            distribution.words += same.words[:400]
+            distribution.words = f"{same.words[-400:]} {distribution.words}"
             distribution.letter = distribution.letter or same.letter
         self.laws[distribution.variable] = [*others[-_KEPT:], distribution]
+        self.lettered = [*self.lettered[-_KEPT:], *[distribution] * bool(distribution.letter)]
+        for letter in "fpFM" if others else ():  # f_X was the density of its last law
+            self.functions.pop(f"{letter}_{distribution.variable.name}", None)
         self.reopened.discard(distribution.variable.name)
         if is_sample(distribution.variable):
             self.sizes.setdefault(distribution.variable, [])
@@ -128,11 +149,24 @@ class Context:
         """`about`: the symbols that it restricts through the names in it."""
         condition = Condition(expr, (self.section, is_of_law, next(self._counter)), span)
         for symbol in {*free(expr), *about}:
-            others = [c for c in self.conditions.get(symbol, []) if c.expr != expr or (span and not c.span) or c.rank > condition.rank]
+            others = [
+                c
+                for c in self.conditions.get(symbol, [])
+                if c.expr != expr or (span and not c.span) or c.rank > condition.rank
+            ]
             self.conditions[symbol] = [*others[-_KEPT:], condition]
             self._passing += [(symbol, condition)] * bool(span)
         if not span:
             self.ranged |= dict.fromkeys(free(expr), self.section)
+
+    def restrict(self, symbol: Symbol, support: list[Expr]) -> None:
+        """The values of a random variable lie in the support of its latest law, and no longer in an earlier one's."""
+        for old in self._supports.get(symbol, []):
+            for each in free(old):
+                self.conditions[each] = [c for c in self.conditions.get(each, []) if c.expr != old]
+        for condition in support:
+            self.assume(condition)
+        self._supports[symbol], self.ranged[symbol] = support, self.section
 
     def end(self, span: str) -> None:
         for symbol, condition in self._passing:

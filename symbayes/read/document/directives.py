@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from contextlib import suppress
 from dataclasses import replace
 
 import sympy as sp
@@ -12,7 +11,7 @@ from sympy import Expr, Symbol, Tuple
 from ...model.laws import Law
 from ...notation.functions import FUNCTIONS
 from ...notation.general import AnyDensity, Entry, Peak, Product, is_sample, sample_named
-from ...notation.nodes import ONE, ZERO, Compare, Density, SampleProduct, SampleSum, Series, free, parts
+from ...notation.nodes import ONE, ZERO, Compare, Density, SampleProduct, SampleSum, Series, parts
 from ...notation.printer import split_name
 from ...proof.document import Place
 from ...refusal import Refusal
@@ -21,9 +20,8 @@ from ..laws import parse_law
 from ..proof_language import ProofParser
 from ..tokens import Source, Token
 from .context import Context, Definition, Distribution
-from .items import Unreadable
-from .meaning import Meaning
-from .syntax import Applied, Choices, Expected, Statistic
+from .declarations import assume
+from .syntax import Applied, Expected, Statistic
 
 USAGE = "assume a < m, suppose a < m, let m = median(Y), Y ~ any density f, variable theta, or skip"
 _LETTERS = {"eps": "epsilon", "lam": "lambda"}
@@ -69,7 +67,9 @@ class _Parser(ProofParser):
         if name in ("sum", "prod", "mean") and opener == "(" and (value := self._over_a_sample(name)) is not None:
             return value
         is_own = self._context.is_function(getattr(symbol_named(name), "name", "")) and name not in FUNCTIONS
-        if opener not in ("(", "[") or not (name in ("E", "P", "Var", "median", "mode", "argmin", "argmax") or is_own or self.is_head):
+        if opener not in ("(", "[") or not (
+            name in ("E", "P", "Var", "median", "mode", "argmin", "argmax") or is_own or self.is_head
+        ):
             return super().named(token) if name in ("integral", "sum", "diff", "e") else Parser.named(self, token)
         is_head, self.is_head = self.is_head, False
         before, given = self._bracketed(name == "P" and not is_head)
@@ -92,7 +92,9 @@ class _Parser(ProofParser):
             self._index = start
             return None
         symbols = sorted(term.free_symbols, key=str)
-        members = [s for s in symbols if s.name.endswith("_i") or sample_named(s.name) in self._context.sizes] or symbols[:1]
+        members = [
+            s for s in symbols if s.name.endswith("_i") or sample_named(s.name) in self._context.sizes
+        ] or symbols[:1]
         if not members:
             raise self.error(f"{name}(...) needs a formula of a sample.")
         term = term.xreplace({s: Symbol(s.name.removesuffix("_i") + "_i") for s in members})
@@ -109,19 +111,12 @@ def _renamed(expr: Expr, context: Context) -> Expr:
     return expr
 
 
-def assume(condition: Expr, context: Context, span: str) -> None:
-    """A condition on a defined name restricts the symbols of its definition."""
-    about: frozenset[Symbol] = frozenset()
-    with suppress(Unreadable):
-        about = free(Meaning(context, Choices({}))(condition))
-    context.assume(condition, span, about)
-
-
 def obey(text: str, place: Place, context: Context, origin: str) -> Distribution | None:
     """Put a directive into the context. A law is returned, for the caller to declare."""
     keyword, _, rest = text.partition(" ")
     if keyword in ("assume", "suppose"):
-        parser, found = _Parser(rest, context), []
+        parser = _Parser(rest, context)
+        found: list[Expr] = []
         while rest.strip() and (not found or parser.accept(",")):
             found += parser.conditions()
         parser.finish()
@@ -170,12 +165,21 @@ def _distribution(text: str, place: Place, context: Context) -> Distribution:
 
     density, lower, upper = map(renamed, (law.density, law.lower, law.upper))
     if law.arbitrary:
-        others = {d.variable for each in context.laws.values() for d in each if d.letter} - {variable}
+        others = {each.variable for each in context.lettered} - {variable}
         traits = " ".join(sorted(law.arbitrary.traits | ({"mass"} if law.is_discrete else set())))
         density = density.xreplace({Density(variable): AnyDensity(len(others), variable, lower, upper, traits)})
     constraints = tuple(renamed(c) for c in law.constraints if not isinstance(c, Compare) or c.free_symbols)
     arguments = tuple((name, renamed(value)) for name, value in law.arguments)
-    law = replace(law, atoms=tuple(map(renamed, law.atoms)), variable=variable, density=density, lower=lower, upper=upper, constraints=constraints, arguments=arguments)
+    law = replace(
+        law,
+        atoms=tuple(map(renamed, law.atoms)),
+        variable=variable,
+        density=density,
+        lower=lower,
+        upper=upper,
+        constraints=constraints,
+        arguments=arguments,
+    )
     given = frozenset([str(symbol_named(declared.given.name)).lower()] if declared.given else [])
     letter = str(symbol_named(law.arbitrary.letter)) if law.arbitrary else ""
     return Distribution(variable, given, law, place, context.section, letter=letter)

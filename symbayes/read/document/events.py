@@ -55,15 +55,20 @@ def within(parser: Parser, value: Expr, region: Sequence[Item]) -> list[Expr]:
         return listed(parser, value, split(first.items, "stop", ","))
     lower, upper = ends_of(parser, region)
     closers = region[0].text, region[0].style or region[0].text
-    above, below = (between(*ends, "<=" if closer == "[" else "<") for ends, closer in zip(
-        ((lower, value, sp.oo), (-sp.oo, value, upper)), closers, strict=True))
+    above, below = (
+        between(*ends, "<=" if closer == "[" else "<")
+        for ends, closer in zip(((lower, value, sp.oo), (-sp.oo, value, upper)), closers, strict=True)
+    )
     return [*above, *below] or [Compare(value, "<", sp.oo)]
 
 
 def listed(parser: Parser, value: Expr, members: Sequence[Sequence[Item]]) -> list[Expr]:
     """0, 1, …, n, or 1, 2, …, or 0, 1: whole numbers in a run."""
     written = [parser.read(each) for each in members if spelling(each) != "dots"]
-    is_run = all(b - a == 1 or (k == len(written) - 2 and len(written) < len(members)) for k, (a, b) in enumerate(pairwise(written)))
+    is_run = all(
+        b - a == 1 or (k == len(written) - 2 and len(written) < len(members))
+        for k, (a, b) in enumerate(pairwise(written))
+    )
     if not (written and is_run and spelling(members[0]) != "dots"):
         raise Unreadable("the set is not a run of whole numbers")
     last = sp.oo if spelling(members[-1]) == "dots" else written[-1]

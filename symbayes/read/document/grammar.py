@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -13,13 +13,14 @@ from sympy import Expr, Symbol
 
 from ...notation.functions import call, power
 from ...notation.general import Product
-from ...notation.nodes import ZERO, Series, free
-from . import events, names, operators
+from ...notation.nodes import ZERO, Series, parts
+from . import calls, events, names, operators, words
 from .context import Context
-from .items import Item, Unreadable, split
+from .items import Item, Unreadable, spelling, split, with_bars_paired
 from .syntax import Choices
 
 _MOST_DIGITS, _LARGEST_EXPONENT, _MOST_NESTED = 60, 10_000, 60
+_UNREAL = frozenset((sp.nan, sp.zoo, sp.I))
 _END = Item("end", "", None)  # type: ignore[arg-type]
 _STARTS = ("number", "letter", "word", "group", "command", "accent", "unreadable", "set")
 
@@ -89,7 +90,7 @@ class Parser:
         for word in ("over", "choose"):
             if len(halves := split(self.items, "sign", word)) == 2:
                 top, bottom = map(self.read, halves)
-                return top / bottom if word == "over" else call("binomial", top, bottom)
+                return real(top / bottom) if word == "over" else call("binomial", top, bottom)
         value = self.sum()
         if self.peek() is not _END:
             raise Unreadable(f"{self.peek().text!r} was not expected")
@@ -104,7 +105,7 @@ class Parser:
                 terms[-1] = operators.filled_in(self, Series, terms[-1], sign * self.term())
             else:
                 terms.append(sign * self.term())
-        return sp.Add(*terms)
+        return real(sp.Add(*terms))
 
     def _sign(self) -> int:
         sign = 1
@@ -156,7 +157,7 @@ class Parser:
         if self.state.depth > _MOST_NESTED:
             raise Unreadable("it is nested too deeply")
         try:
-            return self.with_postfixes(self._atom())
+            return real(self.with_postfixes(self._atom()))
         finally:
             self.state.depth -= 1
 
@@ -182,8 +183,8 @@ class Parser:
             return base
         if len(script) == 2 and script[0].is_a("accent", "bar", "under"):  # rising and falling factorials
             step, k = 1 if script[0].text == "bar" else -1, Symbol("k'")
-            if free(length := self.read(script[1:])).isdisjoint(names.sample_symbols(self.state.context)):
-                return Product(base + step * k, k, 0, length - 1)
+            if script[0].text == "under" or spelling(script[1:]) in ("n", "k", "m", "r", "j", "0", "1", "2"):
+                return Product(base + step * k, k, 0, self.read(script[1:]) - 1)
         if names.is_transpose(script, self):
             raise Unreadable("vectors and matrices are not read")
         if len(script) == 1 and script[0].is_a("group", "(") and len(script[0].items) == 1:
@@ -218,8 +219,10 @@ class Parser:
     def _atom(self) -> Expr:
         item = self.peek()
         if item.is_a("sign", "_") and self.peek(2).is_a("letter", "F"):
-            return names.hypergeometric(self)
-        if (value := events.indicator_at(self)) is not None or (value := operators.slashed_derivative(self)) is not None:
+            return words.hypergeometric(self)
+        if (value := events.indicator_at(self)) is not None or (
+            value := operators.slashed_derivative(self)
+        ) is not None:
             return value
         if item.kind == "number":
             return self._number()
@@ -247,7 +250,7 @@ class Parser:
         if group.text == "cases":
             return events.by_cases(self, group.items)
         if group.text == "angle":
-            return names.averaged(self, group)
+            return calls.averaged(self, group)
         if group.style or any(item.is_a("stop", ",") for item in group.items):
             raise Unreadable("lists, intervals and sets are not numbers")
         if group.text == "{" and group.items and group.items[0].is_a("operator", "+", "-") and self.index > 1:
@@ -258,23 +261,23 @@ class Parser:
         return operators.evaluated_if_limited(self, inner) if group.text in "([" else inner
 
 
-def with_bars_paired(items: Sequence[Item]) -> Sequence[Item]:
-    """|a − b| as a group. A bar that is left over means "given", or "evaluated at"."""
-    if not any(item.is_a("sign", "|") for item in items):
-        return items
-    found: list[Item] = []
-    opened: list[int] = []
-    for k, item in enumerate(items):
-        if item.is_a("sign", "|"):
-            follows_operand = bool(found) and found[-1].kind not in ("operator", "relation", "stop")
-            is_evaluating = k + 1 < len(items) and items[k + 1].is_a("sign", "_")
-            if opened and follows_operand and opened[-1] < len(found) - 1:
-                start = opened.pop()
-                if not any(each.kind in ("relation", "stop") for each in found[start:]):
-                    found[start:] = [replace(found[start], kind="group", text="abs", items=tuple(found[start + 1 :]))]
-                    continue
-            opened += [len(found)] * (not is_evaluating)
-        found.append(item)
-    return found
+def parsed(
+    items: Sequence[Item],
+    context: Context,
+    choices: Choices,
+    scalars: frozenset[str],
+    is_head: bool = False,
+    notes_integrals: bool = True,
+) -> Expr:
+    """One side. The variable of its last integral is noted, for a bracket [F]ₐᵇ that may follow."""
+    state = State(context, choices, scalars, is_head)
+    value = Parser(items, state).whole()
+    if state.integrated and notes_integrals:
+        context.last_integrated = state.integrated[-1]
+    return value
 
 
+def real(value: Expr) -> Expr:
+    if not _UNREAL.isdisjoint(parts(value)):
+        raise Unreadable("it has no real value (a division by zero, or the like)")
+    return value

@@ -52,7 +52,8 @@ Passage = Formula | Directive | Heading | Trouble
 
 def passages(path: Path, is_latex: bool) -> Iterator[Passage]:
     """The last passage is an empty formula, which carries the closing words."""
-    stream, words = Stream(path, is_latex), []
+    stream = Stream(path, is_latex)
+    words: list[str] = []
     while token := stream.next():
         text = token.text
         environment = _DISPLAYS.fullmatch(text) if text[0] == "\\" else None
@@ -80,7 +81,9 @@ def passages(path: Path, is_latex: bool) -> Iterator[Passage]:
             words.append(PARAGRAPH)
             yield Heading()
         else:
-            words.append(PARAGRAPH if text in ("\\item", "\\par", "\\paragraph") else " " if text[0] in "\\{}~" else text)
+            words.append(
+                PARAGRAPH if text in ("\\item", "\\par", "\\paragraph") else " " if text[0] in "\\{}~" else text
+            )
     yield Formula([], False, "".join(words), Place(str(path), 0, ""))
 
 

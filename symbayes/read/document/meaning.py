@@ -2,17 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 import sympy as sp
-from sympy import Expr, Symbol
+from sympy import Expr, Symbol, Tuple
 
 from ...notation.functions import call, rebuild
 from ...notation.general import At, Entry, Peak, is_sample, put, sample_named, size, spelt
-from ...notation.nodes import ONE, ZERO, Accumulation, Compare, Derivative, Integral, Series, Weight, bound_variable, free
+from ...notation.nodes import (
+    ONE,
+    Accumulation,
+    Compare,
+    Derivative,
+    Integral,
+    Series,
+    Weight,
+    bound_variable,
+    free,
+)
+from . import densities, expectations
 from .context import Context, Definition, signature
+from .grammar import real
 from .items import Unknown, Unreadable
-from .randomness import Randomness
+from .randomness import POINT, Randomness, density_at
 from .syntax import Applied, Choices, Expected, NamedAt, Statistic, Unstated, role
 
 _LARGEST = 6000  # nodes, once every name is written out
@@ -37,6 +50,7 @@ class Meaning:
         self.antiderivative: Symbol | None = None  # an integral with no limits in this variable is one
         self.kept: Bound = frozenset()  # symbols whose special values do not apply
         self.random = Randomness(self)
+        self._work = 0
         self._open: list[Definition] = []
         self._known: dict[tuple[Expr, Bound], Expr] = {}
 
@@ -44,12 +58,30 @@ class Meaning:
         if not expr.args and not expr.is_Symbol:
             return expr
         if (expr, bound) not in self._known or self._open:
-            self._known[expr, bound] = value = self._resolved(expr, bound)
-            if value in (sp.nan, sp.zoo):
-                raise Unreadable("it has no real value (a division by zero, or the like)")
-            if size(value) > _LARGEST or len(self._known) > _LARGEST:
+            self._known[expr, bound] = value = real(self._resolved(expr, bound))
+            self._work += 1
+            if size(value) > _LARGEST or self._work > 5 * _LARGEST:
                 raise Unreadable("it is too large once its names are written out")
         return self._known[expr, bound]
+
+    @property
+    def has_values(self) -> bool:
+        return bool(self.choices.picked.get("values") or self.choices.picked.get("ended values"))
+
+    def aside(self) -> Meaning:
+        """The same reading, for what should leave no trace in this one's record."""
+        other = Meaning(self.context, Choices(self.choices.picked))
+        other.kept, other.random.stand_ins = self.kept, self.random.stand_ins
+        return other
+
+    @contextmanager
+    def exactly(self) -> Iterator[None]:
+        """Within ∝ too, a density that is averaged over must be normalised."""
+        before, self.is_proportional = self.is_proportional, False
+        try:
+            yield
+        finally:
+            self.is_proportional = before
 
     def stand_in(self, doubt: str) -> None:
         self.stand_ins += 1
@@ -65,8 +97,12 @@ class Meaning:
             return self._entry(Entry(expr.args[0], *(self(index, bound) for index in expr.args[1:])), bound)
         if isinstance(expr, Applied):
             return self._applied(expr, bound)
-        if isinstance(expr, Expected | Statistic | NamedAt):
-            return self.random.resolved(expr, bound)
+        if isinstance(expr, Expected | Statistic):
+            return (expectations.expected if isinstance(expr, Expected) else expectations.statistic)(self, expr, bound)
+        if isinstance(expr, NamedAt):
+            law, laws = expr.args[0], (each for stated in self.context.laws.values() for each in stated)
+            words = " ".join(each.words for each in laws if each.family == law.args[0].name)
+            return density_at(self.random.named(law, POINT, words, bound), self(expr.args[1], bound))
         if isinstance(expr, Derivative):
             return self._derivative(expr, bound)
         if (variable := bound_variable(expr)) is None:
@@ -89,11 +125,7 @@ class Meaning:
             ends = (-sp.oo, sp.oo)
         elif is_line:
             self.using[f"{variable} runs over its support"] = None
-        elif ends is None:
-            self.choices.doubts.append(f"the range of {variable} is not stated; add `assume {variable} > ...`")
-            ranges = ((-sp.oo, sp.oo), (ZERO, sp.oo), (ZERO, ONE))[isinstance(expr, Series) :]
-            ends = ranges[self.choices.pick(("range", variable), len(ranges))]
-        return expr.func(body, variable, *ends)
+        return expr.func(body, variable, *(ends or self.random.likely_range(variable, bound, isinstance(expr, Series))))
 
     # Definitions
 
@@ -158,7 +190,10 @@ class Meaning:
             count = self(sizes[self.choices.pick(("size", sample), len(sizes))], bound)
             return Series(self(Entry(sample, Symbol("i")), bound | {Symbol("i")}), Symbol("i"), ONE, count) / count
         if len(scripts) == 1 and (scripts[0].isdigit() or Symbol(scripts[0]) in sizes):
-            return self._entry(Entry(sample, sp.Integer(scripts[0]) if scripts[0].isdigit() else self(Symbol(scripts[0]), bound)), bound)
+            return self._entry(
+                Entry(sample, sp.Integer(scripts[0]) if scripts[0].isdigit() else self(Symbol(scripts[0]), bound)),
+                bound,
+            )
         return symbol
 
     def _entry(self, entry: Entry, bound: Bound) -> Expr:
@@ -192,14 +227,14 @@ class Meaning:
         name, order, context = node.name, int(node.args[1]), self.context
         known = context.functions.get(name, {})
         if name == "Pr" or any(isinstance(slot, Compare) for slot in node.args[2].args):
-            return self.random.of_event(node, bound)
+            return expectations.of_event(self, node, bound)
         slots = [self(slot.rhs if isinstance(slot, Compare) else slot, bound) for slot in node.slots]
         for primes in range(order, -1, -1):
             definition = known.get(signature(Applied(name, primes, *node.args[2:])))
             if definition and (value := self.called(definition, slots, bound, order - primes)) is not None:
                 return value
-        variable = Symbol("x'")
-        if (value := self.random.by_law(node, variable if order else None, bound)) is not None:
+        variable = Symbol("u'")
+        if slots and (value := densities.by_law(self, node, variable if order else slots[0], bound)) is not None:
             return put(Derivative(value, variable, order), {variable: slots[0]}) if order else value
         for definition in reversed(known.values()):
             if self._may_be(definition.head, node):
@@ -207,7 +242,9 @@ class Meaning:
                     return value
         if (standard := STANDARD.get((name, len(slots)))) and not node.args[3].args:
             if name in ("phi", "gamma", "zeta") or name in context.reopened:
-                self.choices.doubts.append(f"{name} was read as the standard function; if it is not, define it with `let`")
+                self.choices.doubts.append(
+                    f"{name} was read as the standard function; if it is not, define it with `let`"
+                )
             if order:
                 return put(Derivative(standard(*slots[:-1], variable), variable, order), {variable: slots[-1]})
             return standard(*slots)
@@ -220,9 +257,12 @@ class Meaning:
         renamed = [(a, b) for a, b in zip(head.slots, node.slots, strict=True) if role(b) not in (None, role(a))]
         if {role(b) for _, b in renamed} & {role(a) for a in head.slots} and head.args[3].args:
             return False
-        if any(isinstance(a, Entry) != isinstance(b, Entry) and sample_named(role(a) or "") in self.context.sizes for a, b in renamed):
+        if any(
+            isinstance(a, Entry) != isinstance(b, Entry) and sample_named(role(a) or "") in self.context.sizes
+            for a, b in renamed
+        ):
             return False
-        is_overloaded = any(self.random.is_random(b.name) for _, b in renamed if b.is_Symbol)
+        is_overloaded = any(self.context.of_stem(b.name) for _, b in renamed if b.is_Symbol)
         if head.name in ("p", "P", "pi"):
             if is_overloaded or any(isinstance(b, Entry) for _, b in renamed):
                 return False
@@ -234,7 +274,7 @@ class Meaning:
     def _arbitrary(self, node: Applied, slots: list[Expr], variable: Symbol) -> Expr:
         """What holds for a lopsided function with no special property is taken to hold for any."""
         usage = f"`let {node.name}({', '.join(role(slot) or 'x' for slot in node.slots)}) = ...`"
-        if (density := self.random.any_density(node, variable)) is None:
+        if (density := densities.any_density(self, node, variable)) is None:
             if len(slots) != 1 or not node.name[0].isalpha() or "inverse" in node.name:
                 raise Unknown(f"{node.name}(…) has no definition; add {usage}")
             self.stand_in(f"{node.name}(…) has no definition; add {usage}")
@@ -244,13 +284,20 @@ class Meaning:
     def _derivative(self, node: Derivative, bound: Bound) -> Expr:
         inner, variable, order = node.args
         base = variable.base if variable.is_Pow else variable
-        if inner.is_Symbol and inner not in self.context.definitions and (known := self.context.functions.get(inner.name)):
+        if (
+            inner.is_Symbol
+            and inner not in self.context.definitions
+            and (known := self.context.functions.get(inner.name))
+        ):
             inner = next(reversed(known.values())).head
         body = self(inner, bound | {base})
-        if base not in free(body) and (unhatted := Symbol(base.name.removesuffix("_hat"))) in free(body) and inner.args and not isinstance(inner, Accumulation) and not free(inner) - {unhatted}:
-            body = put(body, {unhatted: base})  # dℓ(p)/dp̂
+        if isinstance(inner, Applied) and base not in free(body) and len(inner.slots) == 1:
+            if {base.name, f"{base.name}_hat"} & {(name := getattr(inner.slots[0], "name", "")), f"{name}_hat"}:
+                hatted = max(base, inner.slots[0], key=lambda symbol: len(symbol.name))  # dℓ(p)/dp̂ or dℓ(p̂)/dp
+                return self(Applied(inner.args[0], inner.args[1] + order, Tuple(hatted), Tuple()), bound)
         if inner.is_Symbol and base not in free(body):
             self.stand_in(f"{inner} is not given as a function of {base}; add `let {inner} = ...`")
+            self.choices.excuses += [f"{inner} does not depend on {base}"] * (inner not in self.context.ranged)
         if variable.is_Pow:
             square = Symbol(f"{base.name}^2")
             return At(Derivative(put(body, {base: sp.sqrt(square)}), square, order), square, self(variable, bound), 0)

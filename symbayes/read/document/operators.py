@@ -39,7 +39,11 @@ def _is_d(items: Sequence[Item]) -> bool:
 
 
 def _is_differential(items: Sequence[Item], k: int) -> bool:
-    if not items[k].is_a("letter", "d") or k + 1 == len(items) or (k and items[k - 1].kind in ("sign", "accent") and items[k - 1].text not in ("!", "'", "infinity")):
+    if (
+        not items[k].is_a("letter", "d")
+        or k + 1 == len(items)
+        or (k and items[k - 1].kind in ("sign", "accent") and items[k - 1].text not in ("!", "'", "infinity"))
+    ):
         return False
     after = items[k + 1]
     return after.kind in ("letter", "accent") or (after.kind == "group" and (after.text == "{" or bool(items[k].style)))
@@ -176,7 +180,13 @@ def _over_index(parser: Parser, site: Item) -> Expr:
     below, above, _ = parser.scripts()
     relations = [item.text for item in below or () if item.kind == "relation"]
     pieces = split(below or (), "relation")
-    if any(item.kind in ("stop", "row") for item in below or ()) or relations not in ([], ["="], [">="], ["in"], ["<="] * 2):
+    if any(item.kind in ("stop", "row") for item in below or ()) or relations not in (
+        [],
+        ["="],
+        [">="],
+        ["in"],
+        ["<="] * 2,
+    ):
         raise Unreadable("the range of the sum or product is not a plain one")
     written = pieces[len(pieces) == 3]
     guessed = next((i.text for i in flat(parser.items[parser.index :][:40]) if i.is_a("letter", *"ijk")), "i")
@@ -260,7 +270,9 @@ def _limit(parser: Parser, site: Item) -> Expr:
     if len(end) > 1 and (mark := flat(end)[-1]).is_a("operator", "+", "-"):
         side, end = 1 if mark.text == "+" else -1, end[: -2 if end[-2].is_a("sign", "^", "_") else -1]
     letter, inner = names.plain_variable(parser.sub(variable)), parser.term()
-    while parser.peek().is_a("operator", "+", "-"):  # later terms with the variable in them are inside the limit
+    is_followed = parser.peek().is_a("operator", "+", "-")  # by terms that may be inside, if they have the variable
+    is_long = is_followed and parser.state.choices.pick(id(site)) != (parser.items[0] is site)
+    while is_long and parser.peek().is_a("operator", "+", "-"):
         start, sign = parser.index, 1 if parser.advance().text == "+" else -1
         if parser.peek().is_a("command", "lim") or letter not in free(term := parser.term()):
             parser.index = start

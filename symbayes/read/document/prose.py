@@ -16,30 +16,53 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 
 SOLVING = _words(
-    r"solv|solution|roots?\b|equat(?:e|ing)|(?:to|is|be|equals?) (?:zero|0|¤\s*(?:when|if|gives|yields|,))|vanish|must\b|"
+    r"solv|solution|roots?\b|equat(?:e|ing)|"
+    r"(?:to|is|be|equals?) (?:zero|0|¤\s*(?:when|if|gives|yields|,))|vanish|must\b|"
     r"conditions?\b|stationary|critical|requir|need|satisf|only if|constraint|subject to|so that it|matching|"
-    r"setting (?:this|it|the|that)|set (?:this|it|the|that)|(?:maxim|minim|optim)\w+ (?:is |occurs |lies )?(?:at|when|where)"
+    r"setting (?:this|it|the|that)|set (?:this|it|the|that)|"
+    r"(?:maxim|minim|optim)\w+ (?:is |occurs |lies )?(?:at|when|where|found)|"
+    r"at the (?:mode|optimum|maximum|minimum)"
 )
-ASSUMING = _words(r"(?:let|suppose|assum\w+|if|when|whenever|where|with|for|given|take|fix|provided|such that|at|case)\b")
-DEFINING = _words(r"(?:let|where|with|set|setting|put|putting|writ\w+|defin\w+|denot\w+|abbreviat\w+|given by|call\w*|using)\b")
-CONCLUDING = _words(r"(?:so|hence|thus|therefore|then|gives|yields|we (?:have|get|obtain|find)|note that|recall|follows)\b")
+ASSUMING = _words(
+    r"(?:let|suppose|assum\w+|if|when|whenever|where|with|for|given|take|fix|provided|such that|at|case)\b"
+)
+DEFINING = _words(
+    r"(?:let|where|with|set|setting|put|putting|writ\w+|defin\w+|denot\w+|abbreviat\w+|given by|call\w*|using)\b"
+)
+CONCLUDING = _words(
+    r"(?:so|hence|thus|therefore|then|gives|yields|we (?:have|get|obtain|find)|note that|recall|follows)\b"
+)
 ANNOUNCING = _words(r"(?:show|prove|claim|check|verify|whether)")
 PASSING = _words(r"(?:if|when|whenever|unless|(?<!special )cases?|otherwise|while)\b")
 CONTINUING = _words(
     r"becomes|this reads|be (?:re)?written|rearrang|simplif|expanding|resolving|completing the square|"
     r"substituting|which (?:gives|yields)|finally|collecting"
 )
-RESTARTING = _words(r"(?:let|defin\w+|now|consider|suppose|if|for|when|cases?|another|instead|similarly|other|under|standard)\b")
+RESTARTING = _words(
+    r"(?:let|defin\w+|now|consider|suppose|if|for|when|cases?|another|instead|similarly|other|under|standard)\b"
+)
 RESTRICTING = _words(
     r"(?:non-?)?(?:positive|negative)|less|greater|smaller|larger|exceed|below|above|between|at (?:least|most)|"
     r"if\b|when\b|whenever|provided|unless|while\b"
 )
 ASYMPTOTIC = _words(r"large|small|enough|sufficiently|eventually|near\b|close to|neighbou?rhood|asymptotic")
-FALSEHOOD = _words(r"(?:not true|false|wrong|incorrect|mistake|erroneous\w*|contradiction|fallacy|tempt\w+|does not hold|is not the case)\b")
+FALSEHOOD = _words(
+    r"(?:not true|false|wrong|incorrect|mistake|erroneous\w*|contradiction|"
+    r"fallacy|tempt\w+|does not hold|is not the case)\b"
+)
+PROPERTY_OF_DATA = _words(
+    r"(?:sums?|adds? up) to|are (?:cente?red|standardi[sz]ed|binary|ortho)|(?:zero|0) or (?:one|1)"
+)
+PROPERTY_OF_LAW = _words(
+    r"symmetr|unimodal|concave|(?:zero|unit) (?:mean|variance)|mean zero|cente?red|standardi[sz]ed"
+)
 INDEPENDENCE = _words(r"independent|i\.?i\.?d|random sample")
 DEPENDENCE = _words(r"dependent|correlated|not (?:\w+ ){0,3}independent|any (?:two )?random variables")
 # The words that lead from a formula to the explanation of its symbols, and from a variable to its law.
-EXPLAINING = re.compile(r"[\s,]*(?:where|with|using|since|because|as|and the|[Hh]ere|in which|for|if|provided|whenever|when|which [\w -]{0,30}for)\b")
+EXPLAINING = re.compile(
+    r"[\s,]*(?:where|with|using|since|because|as|and the|[Hh]ere|"
+    r"in which|for|if|provided|whenever|when|which [\w -]{0,30}for)\b"
+)
 DISTRIBUTING = re.compile(r"\s*(?:is|are|be|has|have|follows?)\b[\w\s,.-]{0,50}")
 INTRODUCING = re.compile(r"\b(?:let|suppose|assume|consider)(?: that| now)?\s*$", re.IGNORECASE)
 POSITIVE_BEFORE = re.compile(r"(?<!non-)\bpositive(?: (?:constant|number|real|scalar|integer)s?)?\s*$")
@@ -63,9 +86,18 @@ class Prose:
         self.rest = _SENTENCE_END.split(after[:_KEPT])[0] if not after.lstrip()[:1].isupper() else ""
         return is_new
 
+    @property
+    def span(self) -> str:
+        return span_of(self.sentence)
+
     def pass_formula(self, ends_sentence: bool) -> None:
         self.sentence = "" if ends_sentence else self.sentence + _FORMULA
         self.paragraph += _FORMULA
+
+
+def span_of(sentence: str) -> str:
+    """What is said after "if" lasts to the end of the paragraph."""
+    return "paragraph" if PASSING.search(sentence) and not re.search(r"\b[Ll]et\b", sentence[-30:]) else ""
 
 
 def ends_sentence(words: str) -> bool:

@@ -23,11 +23,15 @@ SIGNS: dict[str, tuple[str, str]] = {
     **_table("relation", propto=r"\propto \varpropto ∝", approx=r"\approx \simeq \cong ≈", sim=r"\sim ∼"),
     **_signs("relation", {"in": r"\in ∈", "to": r"\to \rightarrow \longrightarrow →"}),
     **_table("relation", down=r"\downarrow \searrow", up=r"\uparrow \nearrow"),
-    **_table("relation", other=r"\ll \gg \notin \subset \subseteq \supset \mapsto \perp \lesssim \gtrsim \asymp \leftarrow"),
+    **_table(
+        "relation", other=r"\ll \gg \notin \subset \subseteq \supset \mapsto \perp \lesssim \gtrsim \asymp \leftarrow"
+    ),
     **_table("arrow", implies=r"\Rightarrow \implies \Longrightarrow \therefore ⇒ ⟹"),
     **_table("arrow", iff=r"\Leftrightarrow \iff \Longleftrightarrow \Leftarrow ⇔ ⟺"),
     **_signs("operator", {"+": "+", "-": "- − – —", "*": r"\cdot \times * \ast \cdotp · ⋅ × ∗", "/": r"/ \div ÷"}),
-    **_signs("sign", {"^": "^", "_": r"_ \_", "!": "!", "'": r"' \prime ′ ’", "star": r"\star", "top": r"\top \intercal"}),
+    **_signs(
+        "sign", {"^": "^", "_": r"_ \_", "!": "!", "'": r"' \prime ′ ’", "star": r"\star", "top": r"\top \intercal"}
+    ),
     **_signs("sign", {"|": r"| \vert \mid ∣", "%": r"\%", "infinity": r"\infty ∞", "partial": r"\partial ∂"}),
     **_table("sign", dots=r"\dots \ldots \cdots \dotsb \dotsc \dotsm … ⋯", over=r"\over", choose=r"\choose"),
     **_signs("stop", {",": ",", ";": ";", ".": ".", ":": r": \colon"}),
@@ -60,7 +64,9 @@ TRANSPARENT = frozenset(
     r"""\boxed \mathop \mathrel \mathbin \mathord \smash \ensuremath \lefteqn \cancel \bcancel \xcancel \mathclap
     \shoveleft \shoveright \substack""".split()  # noqa: SIM905
 )
-TEXT = frozenset((r"\text", r"\textrm", r"\mbox", r"\hbox", r"\textit", r"\textbf", r"\textnormal", r"\textsf", r"\textup"))
+TEXT = frozenset(
+    (r"\text", r"\textrm", r"\mbox", r"\hbox", r"\textit", r"\textbf", r"\textnormal", r"\textsf", r"\textup")
+)
 FONTS = {
     **dict.fromkeys((r"\mathrm", r"\operatorname", r"\mathsf", r"\mathtt", r"\rm", r"\mathit"), "upright"),
     **dict.fromkeys((r"\mathbf", r"\boldsymbol", r"\bm", r"\vec", r"\bf", r"\pmb", r"\mathbfit"), "bold"),
@@ -71,7 +77,9 @@ SWITCHES = frozenset((r"\rm", r"\bf", r"\cal"))
 
 # The functions that are written by name, each with its name in `notation/functions.py`.
 FUNCTION_WORDS = {
-    **{name: name for name in ("exp", "log", "sin", "cos", "tan", "cot", "sinh", "cosh", "tanh", "coth", "erf", "erfc")},
+    **{
+        name: name for name in ("exp", "log", "sin", "cos", "tan", "cot", "sinh", "cosh", "tanh", "coth", "erf", "erfc")
+    },
     **{"ln": "log", "arcsin": "asin", "arccos": "acos", "arctan": "atan", "arsinh": "asinh", "arcosh": "acosh"},
     **{"artanh": "atanh", "arctanh": "atanh", "logit": "logit", "digamma": "digamma"},
 }

@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 from sympy import Expr, Symbol
 
 from ...notation.general import Entry
-from ...notation.nodes import Node
+from ...notation.nodes import Compare, Node
+
+DENSITY_LETTERS = ("p", "f", "pi", "xi", "P", "Pr")
 
 
 class Applied(Node):
@@ -48,6 +50,11 @@ def role(expr: Expr) -> str | None:
     if isinstance(expr, Entry):
         return str(expr.args[0].name.lower())
     return str(expr.name.lower()) if isinstance(expr, Symbol) else None
+
+
+def stem_of(expr: Expr) -> str:
+    """x for X, xᵢ and X = x."""
+    return (role(expr.lhs if isinstance(expr, Compare) else expr) or "").removesuffix("[]")
 
 
 @dataclass

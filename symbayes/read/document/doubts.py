@@ -1,0 +1,58 @@
+"""Signs that a link may rest on something that was said only in words."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from sympy import Expr, Symbol, Tuple
+
+from ...notation.general import AnyDensity, is_sample, spelt
+from ...notation.nodes import Series, contains, free, parts
+from ...proof.statements import Relation
+from . import prose
+from .context import Context
+from .items import Item, flat
+from .signs import GREEK_NAMES
+
+_DECORATED = re.compile("_(hat|bar|tilde|star|prime|n$|[a-zA-Z]{3})")
+_NORMALISERS = ("Z", "C", "K")
+
+
+def of_one_sided(link: Relation, context: Context, earlier: frozenset[Symbol], is_first: bool) -> Iterator[str]:
+    """A symbol on one side only may have been explained in words. `earlier`: those that are accounted for."""
+    lefts, rights = free(link.lhs), free(link.rhs)
+    for symbol in sorted(lefts ^ rights, key=str):
+        name = spelt(symbol)
+        stem, is_ranged = name.partition("_")[0], context.ranged.get(symbol) == context.section
+        is_explained = name in context.described or _DECORATED.search(name) or (stem[1:] and stem not in GREEK_NAMES)
+        if symbol in rights:
+            is_doubtful = symbol not in earlier and (is_explained or not is_ranged)
+        else:
+            is_unheard_of = (is_first or name in _NORMALISERS) and not (context.is_scalar(symbol) or is_sample(symbol))
+            is_dropped_factor = link.op == "propto" and "_" not in name
+            is_doubtful = not (is_ranged or is_dropped_factor) and (is_explained or is_unheard_of)
+        if is_doubtful:
+            yield f"{name} is on one side only, and has no definition; add `let {name} = ...`"
+
+
+def of_numbers(link: Relation, left: Sequence[Item], right: Sequence[Item]) -> Iterator[str]:
+    """A symbol has gone, and a number has come: its value may stand in a table."""
+
+    def numbers(side: Sequence[Item]) -> set[str]:
+        return set("".join(item.text if item.kind == "number" else " " for item in flat(side)).split())
+
+    if (gone := free(link.lhs) - free(link.rhs)) and numbers(right) - numbers(left) - {"0", "1", "2"}:
+        name = spelt(min(gone, key=str))
+        yield f"a number may have been put in for {name}; add `let {name} = ...`"
+
+
+def of_shape(link: Relation, words: str) -> Iterator[str]:
+    both: Expr = Tuple(link.lhs, link.rhs)
+    for side in both.args:
+        if any(isinstance(p, Series) and p.args[1] in free(side) and p.args[1].name in "ijk" for p in parts(side)):
+            yield "an index stands outside its sum; put brackets around the terms"
+    has_members = any(is_sample(s) or s.name[-1].isdigit() for s in free(both))
+    is_about_data = has_members and prose.PROPERTY_OF_DATA.search(words)
+    if is_about_data or (contains(both, AnyDensity) and prose.PROPERTY_OF_LAW.search(words)):
+        yield "it may rest on a property that is stated in words; add it with `assume`"
