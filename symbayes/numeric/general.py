@@ -180,7 +180,9 @@ class GeneralScope(Scope):
         """The highest of the interior peaks that a scan finds. A higher value towards an end gives no answer."""
         height, variable = expr.args[:2]
         span = Span(self.mp, *map(self.value, expr.args[2:]))
-        samples = self._samples(height, variable, _places_for(height) if span.is_line else [span.at(u) for u in _ACROSS])
+        samples = self._samples(
+            height, variable, _places_for(height) if span.is_line else [span.at(u) for u in _ACROSS]
+        )
         triples = zip(samples, samples[1:], samples[2:], strict=False)
         slope = Derivative(height, variable, 1)
         summits = [(a[0], c[0]) for a, b, c in triples if max(a[1], c[1]) + abs(b[1]) * 1e-9 < b[1]]

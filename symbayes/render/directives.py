@@ -30,7 +30,7 @@ from ..notation.nodes import (
 from ..proof.record import Block, Conclusion, Proof, Step, steps_in
 from ..proof.statements import Distributed, Minimises
 
-_IN_THE_LANGUAGE = (Call, Cases, Compare, Group, IsInteger, Plus, Times, SampleSum, SampleProduct)
+_IN_THE_LANGUAGE = (Call, Cases, Compare, Group, IsInteger, Plus, Times, SampleSum, SampleProduct, Weight)
 
 
 def _can_be_written(expr: Expr) -> bool:
@@ -86,13 +86,15 @@ class Directives:
             yield f"assume {conditions}"
         if problem.likelihood and len(problem.parameters) == 1 and "^" not in problem.parameter.name:
             yield f"variable {written(problem.parameter)}"
+        for weight in (part for part in parts(problem.loss_formula) if isinstance(part, Weight)):
+            yield f"let {weight.args[0].name}(t) = any positive function"
         if self._has_a_risk():
             given = "" if self._proof.letters.given is None else f" | {written(self._proof.letters.given)}"
             yield f"let {self._risk()} = E[({written(problem.loss_formula)}){given}]"
 
     def _has_a_risk(self) -> bool:
         problem = self._problem
-        is_plain = _can_be_written(problem.loss_formula) and not contains(problem.loss_formula, Weight)
+        is_plain = _can_be_written(problem.loss_formula)
         is_single = len(problem.parameters) == 1 and "^" not in problem.parameter.name
         return problem.wants_estimator and not problem.is_own_proof and is_plain and is_single
 

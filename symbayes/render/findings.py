@@ -83,6 +83,7 @@ def totals(entries: Sequence[dict[str, Any]]) -> str:
     counts = report(entries)["totals"]
     if not entries:
         return "No links were found.\n"
-    digits = next((f" Verified links agree to {each['digits']} digits." for each in entries if "digits" in each), "")
+    reached = " or ".join(map(str, sorted({each["digits"] for each in entries if "digits" in each}, reverse=True)))
+    digits = f" Verified links hold to {reached} digits." * bool(reached)
     listed = ", ".join(f"{count} {outcome}" for outcome, count in counts.items())
     return f"{len(entries)} link{'s' * (len(entries) != 1)}: {listed}.{digits}\n"

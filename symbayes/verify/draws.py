@@ -119,11 +119,10 @@ class Drawer:
         residual = None if assertion.equation is None else plain(assertion.equation.slack)
         symbols = free(sides) | (frozenset() if residual is None else free(residual))
         conditions = self._bearing_on(symbols, plain)
-        solved = {} if residual is None else self._solved(residual, conditions, index)
         for variable in assertion.variables:
             conditions += [put(c, {variable: twin(variable)}) for c in conditions if variable in free(c)]
-        conditions = [c for c in conditions if not free(c) & set(solved) and c not in self._dropped]
-        symbols = symbols.union(*map(free, conditions), map(twin, assertion.variables)) - set(solved)
+        conditions = [c for c in conditions if c not in self._dropped]
+        symbols = symbols.union(*map(free, conditions), map(twin, assertion.variables))
         whole = {c.args[0] for c in conditions if isinstance(c, IsInteger)}
         start = {s: self._proposal(s, index, s in whole) for s in sorted(symbols, key=str)}
         values, failing = self._repaired(start, conditions, whole, random.Random(index))
@@ -133,6 +132,9 @@ class Drawer:
         if failing is not None:
             return None
         self._has_met_all = True
+        solved = {} if residual is None else self._solved(residual, conditions, index)
+        values = {symbol: value for symbol, value in values.items() if symbol not in solved}
+        conditions = [condition for condition in conditions if not free(condition) & set(solved)]
         fixed = {symbol.name: str(value) for symbol, value in sizes.items()}
         fixed |= {f"density{d.args[0] or ''}": witness_of(d, index)[0] for d in self.densities}
         lhs, rhs = put(sides, solved).args
@@ -226,7 +228,3 @@ class Drawer:
             else:
                 self._dropped.add(condition)
         return kept
-
-    @property
-    def has_dropped_conditions(self) -> bool:
-        return bool(self._dropped)

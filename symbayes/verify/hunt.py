@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 Where = TypeVar("Where", Point, "Draw")
 _SPECIAL = tuple(map(Fraction, ("1", "2", "3", "1/2", "1/10", "1/1000", "5", "10", "37", "250", "3000")))
-_FEW_SPECIAL = (Fraction(1, 3), Fraction(1), Fraction(4))
+_FEW_SPECIAL = tuple(map(Fraction, ("1/200", "1/3", "1", "4", "37")))
 _LEVELS = (0.01, 0.1, 0.25, 0.4, 0.6, 0.75, 0.9, 0.99)
 _REFINEMENTS = 6
 _COARSE_DIGITS = 14

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -9,7 +10,7 @@ from typing import Any
 
 from sympy import Expr, Symbol, Tuple
 
-from ..notation.general import AnyDensity, Mean, Solution, put
+from ..notation.general import AnyDensity, Mean, Peak, Solution, put
 from ..notation.nodes import Accumulation, Cases, Integral, contains, free, parts, switch_of
 from ..numeric.clock import OutOfTime, time_limit
 from ..numeric.context import NumericError, Real, Undefined, decimal, sign
@@ -23,6 +24,7 @@ from .meanings import Fails, NoEvidence, Trial, check_proportional, check_relati
 
 DIGITS = 30
 _EXTRA_DIGITS, _SHOWN_DIGITS = 6, 12
+_FEW_DIGITS = 10  # for an integral of an integral, which takes the square of the work
 _POINTS, _POINTS_FOR_A_THEOREM, _POINTS_FOR_A_BOUND = 3, 4, 10
 _MOST_DRAWS, _MOST_KNOWN = 20, 50_000
 
@@ -84,7 +86,7 @@ class Judge:
             return Verdict("verified", points=len(evidence.held), note="to its printed digits")
         taken = [s.name for s in evidence.held[0].values if s not in assertion.ranged and is_positive_by_custom(s)]
         note = f"taking {', '.join(taken)} to be positive" if (taken := [n for n in taken if "'" not in n]) else ""
-        return Verdict("verified", DIGITS, len(evidence.held), note)
+        return Verdict("verified", _digits_for(evidence.held[0].statement)[0], len(evidence.held), note)
 
     def _against(self, question: Question, reading: Reading, evidence: _Evidence) -> Verdict:
         """The verdict on a link that no reading verifies."""
@@ -96,7 +98,9 @@ class Judge:
         if question.if_solvable and any(map(self._is_solvable, (draw for draw, _ in evidence.failed[:2]))):
             return question.if_solvable
         if evidence.held and (hint := _missing_range(question, reading.assertion, evidence)):
-            note = f"it holds for some values and not for others; if their range is restricted, add `assume {hint}`"
+            note = (
+                f"it holds for some values and not for others; if their range is restricted, add `assume {hint} > ...`"
+            )
             return replace(refutation, outcome="unchecked", note=note)
         return refutation
 
@@ -107,6 +111,8 @@ class Judge:
         is_bound = statement.op[0] in "<>" or any(map(_is_kink, _outside_integrals(both)))
         wanted = _POINTS_FOR_A_THEOREM if drawer.densities else _POINTS
         may_vanish = 0 in both and contains(both, (Cases, AnyDensity, Mean))  # outside a support, say
+        is_searched = contains(both, Peak)  # each point takes a search of its own
+        is_bound &= not is_searched
         if is_bound or may_vanish or not (stops_at_failure or contains(both, (Accumulation, Mean))):
             wanted = _POINTS_FOR_A_BOUND
         is_fixed = not (free(both) or drawer.densities)
@@ -136,10 +142,11 @@ class Judge:
     def _is_trivial_after_trial(self, draw: Draw, assertion: Assertion, evidence: _Evidence, is_hunted: bool) -> bool:
         """Record what one point says. A failure counts only if twice the precision gives the same values."""
         seen: list[Real] = []
-        for digits in (DIGITS + _EXTRA_DIGITS, 2 * (DIGITS + _EXTRA_DIGITS)):
+        claimed, extra = _digits_for(draw.statement)
+        for digits in (claimed + extra, 2 * (claimed + extra)):
             scope = draw.scope(digits)
             with scope.working():
-                trial = Trial(scope, DIGITS, (), [])
+                trial = Trial(scope, claimed, (), [])
                 try:
                     left, right = _values(draw, scope, evidence)
                     _test(draw.statement, assertion.variables, trial)
@@ -151,8 +158,10 @@ class Judge:
                 except Fails as failure:
                     if is_hunted and trial.agree(left, right):  # < where ≤ is meant, at one special value
                         return False
-                    if seen and all(trial.agree(a, b, _SHOWN_DIGITS) for a, b in zip(seen, (left, right), strict=True)):
-                        values = {name: decimal(value, _SHOWN_DIGITS) for name, value in failure.values.items()}
+                    if seen and all(trial.agree(a, b, _FEW_DIGITS) for a, b in zip(seen, (left, right), strict=True)):
+                        values = {
+                            name: decimal(value, min(claimed, _SHOWN_DIGITS)) for name, value in failure.values.items()
+                        }
                         verdict = Verdict("refuted", note=failure.note, counterexample=draw.describe() | values)
                         evidence.failed.append((draw, verdict))
                     seen = [left, right]
@@ -172,6 +181,15 @@ class Judge:
                 continue
             return True
         return False
+
+
+def _digits_for(statement: Relation) -> tuple[int, int]:
+    """Those that must agree, and those computed beyond them."""
+    outer = (part for part in parts(Tuple(statement.lhs, statement.rhs)) if isinstance(part, Integral))
+    is_nested = any(
+        isinstance(inner, Integral) and each.args[1] in free(inner) for each in outer for inner in parts(each.args[0])
+    )
+    return (_FEW_DIGITS, 3) if is_nested else (DIGITS, _EXTRA_DIGITS)
 
 
 def _is_kink(expr: Expr) -> bool:
@@ -227,17 +245,25 @@ def _plainness(failure: tuple[Draw, Verdict]) -> int:
 
 
 def _missing_range(question: Question, assertion: Assertion, evidence: _Evidence) -> str:
-    """For a link that fails only in places, an example of the restriction that its author may have had in mind."""
-    failures = [draw.values for draw, _ in evidence.failed]
-    sides = free(Tuple(evidence.failed[0][0].statement.lhs, evidence.failed[0][0].statement.rhs))
-    names = {symbol.name.removesuffix("[]") for symbol in assertion.ranged}
-    loose = [s for s in failures[0] if s in sides and s.name.partition("[")[0] not in names]
-    if not sides or not (loose or question.is_hedged):
-        return ""
-    regimes = (lambda x: 0 < x < 1, lambda x: x > 1)
+    """For a link that fails only in places, a symbol whose range its author may have restricted in words.
+
+    Unless the words hedge, none is needed where it fails both with all such symbols below 1 and with all above.
+    """
+    statement, failures = evidence.failed[0][0].statement, [draw.values for draw, _ in evidence.failed]
+    both = Tuple(statement.lhs, statement.rhs)
+    kinks = list(filter(_is_kink, _outside_integrals(both))) if statement.op == "=" else []
+    symbols = sorted(free(Tuple(*map(switch_of, kinks)) if kinks else both), key=str)
+    is_explicit = bool(kinks) and all(isinstance(kink, Cases) or _is_in_a_condition(kink, kinks) for kink in kinks)
+    stated = {symbol.name.removesuffix("[]") for symbol in assertion.ranged}
+    loose = [s for s in symbols if s.name.partition("[")[0] not in stated and not is_explicit]
     is_widespread = all(
-        any(all(inside(values[s]) for s in loose if s in values) for values in failures) for inside in regimes
+        any(all(low < values.get(s, low + 0.5) < high for s in loose) for values in failures)
+        for low, high in ((0, 1), (1, math.inf))
     )
-    if is_widespread and not question.is_hedged:
+    if not symbols or (is_widespread and not question.is_hedged):
         return ""
-    return f"{(loose or sorted(sides, key=str))[0].name.partition('[')[0]} > ..."
+    return str((loose or symbols)[0].name.partition("[")[0])
+
+
+def _is_in_a_condition(kink: Expr, kinks: list[Expr]) -> bool:
+    return any(isinstance(other, Cases) and kink in parts(other.args[0]) for other in kinks)

@@ -64,7 +64,9 @@ def applied(parser: Parser, name: str, primes: int, above: Sequence[Item] | None
     elif above and above[0].is_a("group", "(") and spelling(above).isdigit():
         primes, above = int(spelling(above)[:2]), None
     before, after = _halves(group)
-    if after[:1] and after[0].is_a("sign", "|"):  # KL[P || Q] is a name, and no more
+    if any(item.is_a("sign", "||") for item in group.items) or (
+        after[:1] and after[0].is_a("sign", "|")
+    ):  # KL[P || Q] is a name, and no more
         return Symbol(f"{name}({spelling(group.items)})")
     try:
         value = Applied(name, primes, Tuple(*_slots(parser, before)), Tuple(*_slots(parser, after)))

@@ -156,7 +156,9 @@ class Chain:
             readings.first().sides
         )
         is_lone_bound = len(self.relations) == 1 and roles.is_plain(*self.raw)
-        is_imposed = if_false in (EQUATION, INPUT) or (if_false == DEFINITION and isinstance(self.raw[0], Symbol) and "(" not in self.raw[0].name)
+        is_imposed = if_false in (EQUATION, INPUT) or (
+            if_false == DEFINITION and isinstance(self.raw[0], Symbol) and "(" not in self.raw[0].name
+        )
         return self._ask(Question(readings, if_false, if_solvable, bool(is_hedged or is_lone_bound), is_imposed))
 
     def impose(self, k: int, verdict: Verdict) -> Verdict:

@@ -12,7 +12,7 @@ from ...notation.general import Entry, is_sample, put, sample_named, spelt
 from ...notation.printer import GREEK
 from .context import Context
 from .expectations import below, mean
-from .randomness import density_at
+from .laws import density_at
 from .syntax import DENSITY_LETTERS, Applied, stem_of
 
 if TYPE_CHECKING:
@@ -31,7 +31,8 @@ def by_law(meaning: Meaning, node: Applied, point: Expr, bound: Bound) -> Expr |
     lettered = [d for d in context.lettered if not script and letter in (d.letter, "F") and given == d.given]
     if lettered and (own is None or stem_of(own) == stem_of(lettered[-1].variable)):
         return _value(letter, meaning.random.law(lettered[-1], bound), point)
-    variable = Symbol(script) if script else own or (_only(context, given) if given or letter == "F" else None)
+    is_guessed = (given or letter == "F") and not isinstance(arguments[0], Entry)
+    variable = Symbol(script) if script else own or (_only(context, given) if is_guessed else None)
     if variable is None or letter not in (*DENSITY_LETTERS, "F", "M" * bool(script)):
         return None
     known = context.distributions(variable)

@@ -11,7 +11,7 @@ from sympy import Expr, Symbol, Tuple
 from ...model.laws import Law
 from ...notation.functions import FUNCTIONS
 from ...notation.general import AnyDensity, Entry, Peak, Product, is_sample, sample_named
-from ...notation.nodes import ONE, ZERO, Compare, Density, SampleProduct, SampleSum, Series, parts
+from ...notation.nodes import ONE, ZERO, Compare, Density, SampleProduct, SampleSum, Series, Weight, parts
 from ...notation.printer import split_name
 from ...proof.document import Place
 from ...refusal import Refusal
@@ -141,8 +141,11 @@ def _define(text: str, place: Place, context: Context, origin: str) -> None:
     head = _renamed(parser.raised(), context)
     parser.is_head = False
     parser.expect("=", ", as in let m = median(Y)")
-    value = _renamed(parser.formula(), context)
-    parser.finish()
+    if isinstance(head, Applied) and len(head.slots) == 1 and re.search(r"=\s*any positive function$", text):
+        value = Weight(head.name, head.slots[0])
+    else:
+        value = _renamed(parser.formula(), context)
+        parser.finish()
     if head.is_Pow and head.exp == 2:
         head, value = head.base, sp.sqrt(value)
     if not isinstance(head, Symbol | Entry | Applied):

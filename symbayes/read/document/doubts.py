@@ -19,9 +19,14 @@ _DECORATED = re.compile("_(hat|bar|tilde|star|prime|n$|[a-zA-Z]{3})")
 _NORMALISERS = ("Z", "C", "K")
 
 
+def _symbols(side: Expr) -> frozenset[Symbol]:
+    """Without the lower end of an antiderivative."""
+    return frozenset(symbol for symbol in free(side) if not symbol.name.endswith("_from"))
+
+
 def of_one_sided(link: Relation, context: Context, earlier: frozenset[Symbol], is_first: bool) -> Iterator[str]:
     """A symbol on one side only may have been explained in words. `earlier`: those that are accounted for."""
-    lefts, rights = free(link.lhs), free(link.rhs)
+    lefts, rights = _symbols(link.lhs), _symbols(link.rhs)
     for symbol in sorted(lefts ^ rights, key=str):
         name = spelt(symbol)
         stem, is_ranged = name.partition("_")[0], context.ranged.get(symbol) == context.section
@@ -29,7 +34,7 @@ def of_one_sided(link: Relation, context: Context, earlier: frozenset[Symbol], i
         if symbol in rights:
             is_doubtful = symbol not in earlier and (is_explained or not is_ranged)
         else:
-            is_unheard_of = (is_first or name in _NORMALISERS) and not (context.is_scalar(symbol) or is_sample(symbol))
+            is_unheard_of = name in _NORMALISERS or (is_first and not (context.is_scalar(symbol) or is_sample(symbol)))
             is_dropped_factor = link.op == "propto" and "_" not in name
             is_doubtful = not (is_ranged or is_dropped_factor) and (is_explained or is_unheard_of)
         if is_doubtful:
@@ -42,7 +47,7 @@ def of_numbers(link: Relation, left: Sequence[Item], right: Sequence[Item]) -> I
     def numbers(side: Sequence[Item]) -> set[str]:
         return set("".join(item.text if item.kind == "number" else " " for item in flat(side)).split())
 
-    if (gone := free(link.lhs) - free(link.rhs)) and numbers(right) - numbers(left) - {"0", "1", "2"}:
+    if (gone := _symbols(link.lhs) - _symbols(link.rhs)) and numbers(right) - numbers(left) - {"0", "1", "2"}:
         name = spelt(min(gone, key=str))
         yield f"a number may have been put in for {name}; add `let {name} = ...`"
 

@@ -13,7 +13,7 @@ from ...notation.nodes import HALF, ONE, ZERO, Cases, Compare, Series, Times, co
 from .context import Context
 from .events import where
 from .items import Unknown
-from .randomness import density_at, renamed
+from .laws import density_at, renamed
 from .syntax import Applied, Expected, Statistic, stem_of
 
 if TYPE_CHECKING:

@@ -171,7 +171,9 @@ class Parser:
                 value = call("factorial", value)
             else:
                 below, above, primes = self.scripts()
-                if below and len(below) == 1 and below[0].is_a("operator", "+"):
+                if spelling(above or ()) == "+":
+                    value, above = call("max", value, ZERO), None
+                elif spelling(below or ()) == "+":
                     value = call("max", value, ZERO)
                 elif below is not None or primes:
                     raise Unreadable("a subscript or a prime after a bracket has no fixed meaning")

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
-from sympy import Expr
+from sympy import Expr, Symbol
 
-from ...model.laws import FAMILIES
-from ...notation.nodes import HALF, ONE, ZERO
+from ...model.laws import FAMILIES, Law
+from ...notation.functions import within
+from ...notation.general import put
+from ...notation.nodes import HALF, ONE, ZERO, between
 from ..laws import _family_named as _named_in_problems
 
 _MORE_NAMES = {"bet": "Beta", "poiss": "Poisson", "gauss": "Normal", "lnn": "LogNormal", "logn": "LogNormal"}
@@ -68,3 +71,13 @@ def _spreads(value: Expr, words: str) -> list[str]:
 def has_rivals(family: str) -> bool:
     """Whether books differ on the family in ways that `conventions` does not list."""
     return family in ("Weibull", "Pareto", "NegativeBinomial", "Rayleigh", "StudentT", "Laplace")
+
+
+def density_at(law: Law, point: Expr) -> Expr:
+    density = put(law.density, {law.variable: point})
+    bounds = () if law.arbitrary else between(law.lower, point, law.upper, "<=")
+    return within((bound for bound in bounds if not (bound.slack.is_Number and bound.slack >= 0)), density)
+
+
+def renamed(law: Law, variable: Symbol) -> Law:
+    return replace(law, variable=variable, density=put(law.density, {law.variable: variable}))

@@ -253,10 +253,11 @@ class _Lexer:
         if token.text == "\\left":
             self._lefts.append((len(self.found), "|" if text == "abs" else text))
             self._spaces = 0
-        elif self._lefts and (left := self._lefts.pop())[1] in (".", "|") and text in ("|", "abs"):
-            if left[1] == "|" or self._peek() in ("_", "^"):
-                opened = Item("open", "abs" if left[1] == "|" else "[", token.place)
-                self.found[left[0] : left[0] + (left[1] == "|")] = [opened]
+        elif self._lefts:
+            start, opener = self._lefts.pop()
+            if text in ("|", "abs") and (opener == "|" or (opener == "." and self._peek() in ("_", "^"))):
+                opened = Item("open", "abs" if opener == "|" else "[", token.place)
+                self.found[start : start + (opener == "|")] = [opened]
                 kind, text = "close", opened.text
         if text in ("<", ">"):
             kind, text = "open" if text == "<" else "close", "angle"

@@ -89,7 +89,7 @@ def named(parser: Parser) -> Expr:
     if is_array and not state.allows_arrays:
         raise Unreadable("vectors and matrices are not read")
     name = _name(stem, below, [*marks, *["prime"] * primes])
-    indices = _indices(parser, below)
+    indices = _indices(parser, below, sample_named(stem))
     if indices:
         sample = sample_named(_name(stem, None, marks))
         state.context.sizes.setdefault(sample, [])
@@ -102,11 +102,13 @@ def named(parser: Parser) -> Expr:
     return parser.raised(sp.E if name == "e" and above and spelling(above) != "2" else Symbol(name), above)
 
 
-def _indices(parser: Parser, below: Sequence[Item] | None) -> list[Expr]:
+def _indices(parser: Parser, below: Sequence[Item] | None, sample: Symbol) -> list[Expr]:
     letters = {item.text for item in flat(below or ()) if item.kind == "letter"}
     if not below or any(item.kind not in ("letter", "number", "operator", "stop") or item.style for item in below):
         return []
     running = _INDICES.union(parser.state.indices)
+    if any(item.kind == "operator" for item in below):  # xₙ₊₁
+        running |= set(map(str, parser.state.context.sizes.get(sample, [])))
     is_word = len(below) > 1 and all(item.kind == "letter" for item in below)
     if not (letters <= running if is_word else letters & running):
         return []

@@ -87,7 +87,8 @@ class Naming:
         context, is_proportional = self.chain.context, self.chain.relations[0].text == "propto"
         if self.is_letter:
             return context.definition_of(self.name) is None
-        return not has_meaning(self.name, context, is_proportional)
+        is_defined = isinstance(self.name, Applied) and self.name.args[1] and self.name.name in context.functions
+        return not is_defined and not has_meaning(self.name, context, is_proportional)
 
     def judged(self, readings: Readings) -> tuple[Verdict, Reading | None]:
         """The first link: a definition, unless the name has a meaning to be held against."""
@@ -104,6 +105,8 @@ class Naming:
             is_value = right.is_Number and len(chain.relations) == 1 and not is_directed
             if not may_be_solved and (is_value or (is_new and _is_absent(name, right, context))):
                 return DEFINITION, None
+        elif is_new and right == 0 and isinstance(name, Derivative):
+            return chain.impose(0, EQUATION), None
         elif is_new and isinstance(name, Applied):
             return (chain.impose(0, EQUATION) if chain.is_solving and right.is_Number else DEFINITION), None
         try:
@@ -117,12 +120,29 @@ class Naming:
     def _is_claim(self, right: Expr, known: Definition | None, first: Made, is_new: bool) -> bool:
         """f(x) = 0 for a known f, or a statement about every law, gives no name a meaning."""
         chain, situation = self.chain, self.chain.situation
-        is_solvable = right.is_Number or not isinstance(self.name, Applied) or getattr(right, "name", "") == self.name.name
+        is_solvable = (
+            right.is_Number or not isinstance(self.name, Applied) or getattr(right, "name", "") == self.name.name
+        )
         if is_solvable and (chain.is_solving or situation.is_premise):
+            return True
+        if self._is_evaluated():
             return True
         if is_new:
             return not has_meaning(right, chain.context) and not prose.DEFINING.search(situation.words)
         return right.is_Number and not situation.conditions and bool(known or first.laws or not situation.is_display)
+
+    def _is_evaluated(self) -> bool:
+        """f′(x) of a defined f, or f(m) at one of the constants of its definition."""
+        context, name = self.chain.context, self.name
+        if not isinstance(name, Applied) or not (known := context.functions.get(name.name)):
+            return False
+        base = next((each for each in reversed(known.values()) if each.head.args[1] == 0), None)
+        if base is None or base.section != context.section or name.args[3] != base.head.args[3]:
+            return False
+        constants = free(base.forms[0][0]) - set(base.head.slots)
+        others = set(name.slots) - set(base.head.slots)
+        is_special = any(s in constants or s in context.definitions or "_hat" in getattr(s, "name", "") for s in others)
+        return bool(name.args[1]) or (is_special and name.name not in DENSITY_LETTERS)
 
     def define(self, verdict: Verdict, made: Made | None) -> Definition | None:
         chain, name, context = self.chain, self.name, self.chain.context

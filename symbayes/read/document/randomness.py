@@ -9,12 +9,12 @@ import sympy as sp
 from sympy import Expr, Symbol
 
 from ...model.laws import FAMILIES, Law
-from ...notation.general import AnyDensity, Entry, Product, is_sample, put, sample_named, spelt
-from ...notation.nodes import ONE, ZERO, Cases, Compare, IsInteger, Times, between
+from ...notation.general import AnyDensity, Entry, Product, is_sample, sample_named, spelt
+from ...notation.nodes import ONE, ZERO, Cases, Compare, IsInteger, Times
+from . import functions
 from .context import Definition, Distribution
-from .events import where
 from .items import Unknown
-from .laws import conventions, has_rivals
+from .laws import conventions, density_at, has_rivals, renamed
 from .syntax import DENSITY_LETTERS, Applied, role, stem_of
 
 if TYPE_CHECKING:
@@ -23,16 +23,6 @@ if TYPE_CHECKING:
 Range = tuple[Expr, Expr]
 POINT = Symbol("x'")
 _RANGES: tuple[Range, ...] = ((-sp.oo, sp.oo), (ZERO, sp.oo), (ZERO, ONE))
-
-
-def density_at(law: Law, point: Expr) -> Expr:
-    density = put(law.density, {law.variable: point})
-    bounds = () if law.arbitrary else between(law.lower, point, law.upper, "<=")
-    return where([bound for bound in bounds if not (bound.slack.is_Number and bound.slack >= 0)], density)
-
-
-def renamed(law: Law, variable: Symbol) -> Law:
-    return replace(law, variable=variable, density=put(law.density, {law.variable: variable}))
 
 
 class Randomness:
@@ -118,7 +108,7 @@ class Randomness:
         letter, *others = definition.head.slots
         slots = [variable, *(self.meaning(slot, bound) for slot in others)]
         with self.meaning.exactly():
-            density = self.meaning.called(definition, slots, bound | {variable})
+            density = functions.called(self.meaning, definition, slots, bound | {variable})
         if density is None:
             return None
         ends = (self.range_of(letter, bound) or _RANGES[0]) if isinstance(density, Cases) else None

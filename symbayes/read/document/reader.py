@@ -86,13 +86,15 @@ class Reader:
     def _formula(self, formula: Formula, following: Sequence[Passage], position: int) -> Iterator[Link]:
         later = [each for each in following if isinstance(each, Formula)]
         after, words, context = later[0].before if later else "", self._prose, self._context
-        if words.read(formula.before, after):
+        items = items_of(formula.tokens)
+        if words.read(
+            formula.before, " ¤ ".join(each.before[:200] for each in later[:4]) * (not _ends_sentence(items))
+        ):
             context.end("paragraph")
         if prose.DEPENDENCE.search(nearby := f"{formula.before[-600:]} {words.rest}"):
             context.independence = ""
         elif prose.INDEPENDENCE.search(nearby):
             context.independence = "paragraph"
-        items = items_of(formula.tokens)
         if not any(item.kind == "relation" for item in flat(items)):
             self._declarations.mention(items, formula.before, after)
         elif self._skips:

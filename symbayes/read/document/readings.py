@@ -23,6 +23,7 @@ from .rounding import rounded
 from .syntax import Applied, Choices, Unstated
 
 _MOST_READINGS = 24
+_CONSTANTS = frozenset(map(Symbol, ("const", "constant", "C")))
 _NO_VARIABLE = "it is not clear what ∝ is in; add `variable theta`"
 Picks = dict[Hashable, int]
 Variables = tuple[Symbol, ...]
@@ -116,7 +117,15 @@ class Readings:
             raise Unreadable("the special values leave nothing to test")
         equation = equation and premises.in_the_unknown_of(equation, left, right)
         link = Relation(left, self.op, right)
-        self._doubt(link, equation, choices)
+        choices.excuses += ["its undefined function is positive and rising"] * (
+            meaning.has_any_function and self.op[0] in "<>"
+        )
+        is_up_to_a_constant = is_shifted or meaning.antiderivative is not None
+        if is_up_to_a_constant:
+            left, right = (
+                side - sp.Add(*_CONSTANTS.intersection(side.args if side.is_Add else ())) for side in (left, right)
+            )
+        self._doubt(Relation(left, "propto" if is_shifted else self.op, right), equation, choices)
         if is_shifted or (self.op == "propto" and self.is_logarithmic and choices.pick("additive")):
             link = Relation(sp.exp(left), "propto", sp.exp(right))
         if link.op == "propto" and not set(variables) & free(Tuple(left, right)):

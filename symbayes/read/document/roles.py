@@ -92,7 +92,8 @@ def of_name(chain: Chain, name: Expr, known: Definition | None, first: Made) -> 
         return None
     if not (isinstance(name, Applied) or (name.is_Symbol and "(" in name.name)) or first.stand_ins:
         return EQUATION if chain.is_solving else DEFINITION
-    is_alike = situation.is_display and not first.reading.doubt and len(set(map(free, first.sides.args))) == 1
+    has_same_symbols = len(set(map(free, first.sides.args))) == 1 or bool(first.reading.assertion.variables)
+    is_alike = situation.is_display and not first.reading.doubt and has_same_symbols
     if known is None:
         return None if is_alike and _is_of_its_law(name, first, words) else DEFINITION
     is_fresh = known.origin == "context" or known.section != chain.context.section or prose.DEFINING.search(words[-30:])

@@ -32,7 +32,16 @@ SIGNS: dict[str, tuple[str, str]] = {
     **_signs(
         "sign", {"^": "^", "_": r"_ \_", "!": "!", "'": r"' \prime ′ ’", "star": r"\star", "top": r"\top \intercal"}
     ),
-    **_signs("sign", {"|": r"| \vert \mid ∣", "%": r"\%", "infinity": r"\infty ∞", "partial": r"\partial ∂"}),
+    **_signs(
+        "sign",
+        {
+            "|": r"| \vert \mid ∣",
+            "||": r"\| \Vert \parallel ‖",
+            "%": r"\%",
+            "infinity": r"\infty ∞",
+            "partial": r"\partial ∂",
+        },
+    ),
     **_table("sign", dots=r"\dots \ldots \cdots \dotsb \dotsc \dotsm … ⋯", over=r"\over", choose=r"\choose"),
     **_signs("stop", {",": ",", ";": ";", ".": ".", ":": r": \colon"}),
     **_signs("open", {"(": "(", "[": r"[ \lbrack", "set": r"\{ \lbrace", "abs": r"\lvert", "angle": r"\langle ⟨"}),
