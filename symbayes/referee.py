@@ -41,7 +41,7 @@ def links_of(path: Path, context: str | PathLike[str] | None = None, seconds: fl
     if not seconds > 0:
         raise Refusal("bad-input", "the time limit must be a positive number.", "seconds")
     lines = [] if context is None else read_text(Path(context)).split("\n")
-    texts = (line.strip().removeprefix("%").strip().removeprefix("symbayes:").strip() for line in lines)
+    texts = (" ".join(line.split()).removeprefix("%").strip().removeprefix("symbayes:").strip() for line in lines)
     extra = [Directive(text, Place(str(context), k, text)) for k, text in enumerate(texts, 1) if text[:1] not in "#"]
     return Reader(Judge(seconds), extra).links(path, path.suffix.lower() in _LATEX)
 

@@ -137,7 +137,9 @@ class Context:
             distribution.is_confirmed |= same.is_confirmed
             distribution.words = f"{same.words[-400:]} {distribution.words}"
             distribution.letter = distribution.letter or same.letter
-        self.laws[distribution.variable] = [*others[-_KEPT:], distribution]
+        is_directed = isinstance(distribution.law, Law)  # which leaves no doubt that an earlier law has ended
+        kept = [each for each in others if not (is_directed and each.given == distribution.given)]
+        self.laws[distribution.variable] = [*kept[-_KEPT:], distribution]
         self.lettered = [*self.lettered[-_KEPT:], *[distribution] * bool(distribution.letter)]
         for letter in "fpFM" if others else ():  # f_X was the density of its last law
             self.functions.pop(f"{letter}_{distribution.variable.name}", None)

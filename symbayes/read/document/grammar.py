@@ -19,7 +19,7 @@ from .context import Context
 from .items import Item, Unreadable, spelling, split, with_bars_paired
 from .syntax import Choices
 
-_MOST_DIGITS, _LARGEST_EXPONENT, _MOST_NESTED = 60, 10_000, 60
+_MOST_DIGITS, _LARGEST_EXPONENT, _MOST_NESTED = 60, 10_000, 30
 _UNREAL = frozenset((sp.nan, sp.zoo, sp.I))
 _END = Item("end", "", None)  # type: ignore[arg-type]
 _STARTS = ("number", "letter", "word", "group", "command", "accent", "unreadable", "set")
@@ -152,14 +152,19 @@ class Parser:
                 value *= self.factor()
         return value
 
-    def factor(self) -> Expr:
+    @contextmanager
+    def _nested(self) -> Iterator[None]:
+        if self.state.depth == _MOST_NESTED:
+            raise Unreadable(f"it is nested more than {_MOST_NESTED} deep")
         self.state.depth += 1
-        if self.state.depth > _MOST_NESTED:
-            raise Unreadable("it is nested too deeply")
         try:
-            return real(self.with_postfixes(self._atom()))
+            yield
         finally:
             self.state.depth -= 1
+
+    def factor(self) -> Expr:
+        with self._nested():
+            return real(self.with_postfixes(self._atom()))
 
     def with_postfixes(self, value: Expr) -> Expr:
         while self.peek().is_a("sign", "!", "^", "_", "'", "%"):
@@ -202,7 +207,7 @@ class Parser:
         if item.is_a("group", "{"):
             return item.items
         for _ in range(2 if item.is_a("command", "frac") else item.kind == "accent" or item.is_a("command", "sqrt")):
-            if self.index - start < 20:
+            with self._nested():
                 self.argument()
         return self.items[start : self.index]
 
@@ -243,7 +248,7 @@ class Parser:
         text = self.advance().text
         while self.peek().kind == "number" and len(text) <= _MOST_DIGITS:
             text += self.advance().text
-        if len(text) > _MOST_DIGITS or text.count(".") > 1:
+        if len(text) > _MOST_DIGITS or text.count(".") > 1 or text == ".":
             raise Unreadable(f"{text:.20} is not a number of at most {_MOST_DIGITS} digits")
         value = Fraction(text)
         return sp.Rational(value.numerator, value.denominator)

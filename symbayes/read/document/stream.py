@@ -26,7 +26,7 @@ _LATEX = re.compile(
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 _MARKDOWN = re.compile(
-    r"""<!--.*?(?:-->|\Z) | ^[ \t]*%[ \t]*symbayes:[^\n]* | ^\#{1,6}[ ] | \$`|`\$
+    r"""<!--.*?(?:-->|\Z) | ^[ \t]*%[ \t]*symbayes:[^\n]* | ^\#{1,6}[ ] | \$`(?=[^`\n]{1,2000}`\$)
       | (?P<math>^[ ]*```math[ ]*$) | (?P<fence>^[ ]*(?:```|~~~)) | (?P<skip>``[^\n]{1,300}?`` | `[^`\n]{1,300}`
         | \]\([^)\s$]{0,300}\)) | (?:[ \t]*\n)+ | [ \t]+ |"""
     + _COMMON,
@@ -44,7 +44,8 @@ class Token(NamedTuple):
 def tokens_of(text: str, file: str, is_latex: bool) -> list[Token]:
     lines, pattern = text.split("\n"), _LATEX if is_latex else _MARKDOWN
     found, position, place, is_in_math_fence = [], 0, Place(file, 1, lines[0]), False
-    while match := pattern.match(text, position):
+    backtick = -1
+    while match := pattern.match(text, position + (position == backtick)):
         kind, spelt, end = match.lastgroup, match.group(), match.end()
         if kind == "math" or (kind == "fence" and is_in_math_fence):
             spelt, is_in_math_fence = "$$", kind == "math"
@@ -53,8 +54,8 @@ def tokens_of(text: str, file: str, is_latex: bool) -> list[Token]:
             spelt = PARAGRAPH
         elif kind or spelt.isspace():
             spelt = PARAGRAPH if not kind and spelt.count("\n") > 1 else " "
-        elif spelt in ("$`", "`$"):
-            spelt = "$"
+        elif spelt == "$`":  # GitHub's $`…`$
+            spelt, backtick = "$", text.index("`", end)
         found.append(Token(re.sub(r"\s", "", spelt) if spelt.startswith(("\\begin", "\\end")) else spelt, place))
         if breaks := text.count("\n", position, end):
             place = Place(file, place.line + breaks, lines[place.line + breaks - 1])
