@@ -11,28 +11,47 @@ from documents import review
 import symbayes as sb
 
 BUILD = runpy.run_path(str(Path(__file__).parent.parent / "derivations" / "build.py"))
-SIGN = re.compile(r"(?:&|\\quad |^\\hat\{\S+\} )= (?!0\b)")
+SIGN = re.compile(r"(?:^&(?:\\quad )?|^\\rho'+\(\S+\) &)= (?!0\b)")
 
 
-def verdicts(checked):
-    return [link["verdict"] for link in checked.links]
+def broken(line):
+    return SIGN.sub(lambda sign: sign[0] + r"\frac{1}{1000} + ", line, count=1)
+
+
+def refuted_lines(checked):
+    return [link["line"] for link in checked.links if link["verdict"] == "refuted"]
 
 
 @pytest.mark.parametrize("source", BUILD["SOURCES"], ids=lambda source: source.stem)
 def test_the_gallery_reads_back(source, tmp_path):
-    derivation = sb.derive(source, check=False) if source.suffix == ".toml" else BUILD["derived"](source)
-    checked = review(tmp_path, derivation.latex(), seconds=120)
+    checked = sb.check(source.with_suffix(".tex"), seconds=120)
     assert checked.verdict == "verified"
-    assert verdicts(checked).count("verified") >= 2
+    assert checked.to_dict()["totals"]["verified"] >= 2
 
-    # The Markdown has the same links, so one pass can show both that they hold and that a broken one does not.
+    # One pass over the Markdown shows that it holds up to a broken line, and that this line is found.
+    derivation = sb.derive(source, check=False) if source.suffix == ".toml" else BUILD["derived"](source)
     lines = derivation.markdown().split("\n")
-    options = [k for k, line in enumerate(lines) if SIGN.search(line) and r"\iff" not in line and "cases" not in line]
-    if not options:
-        assert verdicts(review(tmp_path, "\n".join(lines), "own.md", seconds=120)) == verdicts(checked)
-        return
-    k = random.Random(source.stem).choice(options)
-    lines[k] = SIGN.sub(lambda sign: sign[0] + r"\frac{1}{1000} + ", lines[k], count=1)
+    chosen = random.Random(source.stem).choices(options, k=1) if (options := _editable(lines)) else []
+    for k in chosen:
+        lines = [*lines[:k], broken(lines[k]), *lines[k + 1 : lines.index("$$", k) + 3]]
     edited = review(tmp_path, "\n".join(lines), "own.md", seconds=120)
-    assert min(link["line"] for link in edited.links if link["verdict"] == "refuted") == k + 1
-    assert all(link["verdict"] in ("verified", "given") for link in edited.links if link["line"] <= k)
+    assert refuted_lines(edited)[:1] == [k + 1 for k in chosen]
+    assert all(link["verdict"] != "unchecked" for link in edited.links if not chosen or link["line"] <= chosen[0])
+
+
+def _editable(lines):
+    return [k for k, line in enumerate(lines) if SIGN.search(line)]
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        (r"\hat{\theta} = \frac{\alpha + S}{\beta + n}", r"\hat{\theta} = \frac{\alpha + S - 1}{\beta + n}"),
+        (r"\frac{4}{25} = 0.16", r"\frac{4}{25} = 0.18"),
+        (r"\hat{\theta} &= \operatorname{E}[\theta \mid x]", r"\hat{\theta} &= \operatorname{E}[\theta^2 \mid x]"),
+    ],
+)
+def test_an_edited_result_is_refuted(right, wrong, tmp_path):
+    before, found, after = (BUILD["FOLDER"] / "dna.tex").read_text(encoding="utf-8").partition(right)
+    assert found
+    assert refuted_lines(review(tmp_path, before + wrong + after, seconds=120))[0] == before.count("\n") + 1

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from sympy import Expr, Symbol, Tuple
 
-from ...notation.general import AnyDensity, is_sample, spelt
+from ...notation.general import AnyDensity, Peak, is_sample, spelt
 from ...notation.nodes import Series, contains, free, parts
 from ...proof.statements import Relation
 from . import prose
@@ -47,7 +47,8 @@ def of_numbers(link: Relation, left: Sequence[Item], right: Sequence[Item]) -> I
     def numbers(side: Sequence[Item]) -> set[str]:
         return set("".join(item.text if item.kind == "number" else " " for item in flat(side)).split())
 
-    if (gone := _symbols(link.lhs) - _symbols(link.rhs)) and numbers(right) - numbers(left) - {"0", "1", "2"}:
+    gone = {s for s in _symbols(link.lhs) - _symbols(link.rhs) if "_hat" not in s.name}
+    if gone and not contains(link.lhs, Peak) and numbers(right) - numbers(left) - {"0", "1", "2"}:
         name = spelt(min(gone, key=str))
         yield f"a number may have been put in for {name}; add `let {name} = ...`"
 
@@ -59,5 +60,6 @@ def of_shape(link: Relation, words: str) -> Iterator[str]:
             yield "an index stands outside its sum; put brackets around the terms"
     has_members = any(is_sample(s) or s.name[-1].isdigit() for s in free(both))
     is_about_data = has_members and prose.PROPERTY_OF_DATA.search(words)
-    if is_about_data or (contains(both, AnyDensity) and prose.PROPERTY_OF_LAW.search(words)):
+    has_bare_law = any(isinstance(part, AnyDensity) and not part.args[4].name for part in parts(both))
+    if is_about_data or (has_bare_law and prose.PROPERTY_OF_LAW.search(words)):
         yield "it may rest on a property that is stated in words; add it with `assume`"

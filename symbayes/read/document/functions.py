@@ -14,7 +14,7 @@ from ...notation.nodes import ONE, Compare, Derivative, Weight, free
 from . import densities, expectations
 from .context import Definition, signature
 from .items import Unknown
-from .syntax import Applied, role
+from .syntax import DENSITY_LETTERS, Applied, role
 
 if TYPE_CHECKING:
     from .meaning import Bound, Meaning
@@ -99,7 +99,8 @@ def _may_be(meaning: Meaning, head: Applied, node: Applied) -> bool:
     renamed = [(a, b) for a, b in zip(head.slots, node.slots, strict=True) if role(b) not in (None, role(a))]
     is_swapped = head.args[3].args and {role(b) for _, b in renamed} & set(map(role, head.slots))
     is_member = any(isinstance(b, Entry) and sample_named(role(a) or "") in context.sizes for a, b in renamed)
-    is_random = any(context.of_stem(b.name) for _, b in renamed if b.is_Symbol)
+    is_density = head.name in (*DENSITY_LETTERS, "g", "h", "q")
+    is_random = is_density and any(context.of_stem(b.name) for _, b in renamed if b.is_Symbol)
     is_generic = head.name in ("p", "P", "pi")
     if is_swapped or is_member or (is_generic and (is_random or any(isinstance(b, Entry) for _, b in renamed))):
         return False
@@ -117,9 +118,9 @@ def differentiated(meaning: Meaning, node: Derivative, bound: Bound) -> Expr:
     if slot.is_Symbol and f"{min(slot.name, base.name)}_hat" == (hatted := max(slot.name, base.name)):
         return meaning(Applied(inner.args[0], inner.args[1] + order, Tuple(Symbol(hatted)), Tuple()), bound)  # dℓ(p̂)/dp
     body = meaning(inner, bound | {base})
-    if inner.is_Symbol and base not in free(body):
+    if inner.is_Symbol and base not in free(body) and inner not in context.ranged:
         meaning.stand_in(f"{inner} is not given as a function of {base}; add `let {inner} = ...`")
-        meaning.choices.excuses += [f"{inner} does not depend on {base}"] * (inner not in context.ranged)
+        meaning.choices.excuses.append(f"{inner} does not depend on {base}")
     point = meaning(variable, bound)
     if variable.is_Pow:
         variable = Symbol(f"{base.name}^2")

@@ -95,7 +95,9 @@ def _directives(token: Token) -> Iterator[Directive]:
     if len(token.text) > 9 and (match := _DIRECTIVE.fullmatch(token.text.strip())):
         for offset, line in enumerate(match[1].split("\n")):
             if line.strip():
-                yield Directive(" ".join(line.split()), Place(token.place.file, token.place.line + offset, line.strip()))
+                yield Directive(
+                    " ".join(line.split()), Place(token.place.file, token.place.line + offset, line.strip())
+                )
 
 
 def _until(stream: Stream, closer: str, is_display: bool, is_latex: bool) -> list[Token] | None:

@@ -137,12 +137,14 @@ class Naming:
         if not isinstance(name, Applied) or not (known := context.functions.get(name.name)):
             return False
         base = next((each for each in reversed(known.values()) if each.head.args[1] == 0), None)
-        if base is None or base.section != context.section or name.args[3] != base.head.args[3]:
+        if base is None or name.args[3] != base.head.args[3]:
             return False
         constants = free(base.forms[0][0]) - set(base.head.slots)
         others = set(name.slots) - set(base.head.slots)
         is_special = any(s in constants or s in context.definitions or "_hat" in getattr(s, "name", "") for s in others)
-        return bool(name.args[1]) or (is_special and name.name not in DENSITY_LETTERS)
+        return bool(name.args[1]) or (
+            is_special and base.section == context.section and name.name not in DENSITY_LETTERS
+        )
 
     def define(self, verdict: Verdict, made: Made | None) -> Definition | None:
         chain, name, context = self.chain, self.name, self.chain.context
