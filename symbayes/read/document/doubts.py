@@ -16,7 +16,7 @@ from .items import Item, flat
 from .signs import GREEK_NAMES
 
 _DECORATED = re.compile("_(hat|bar|tilde|star|prime|n$|[a-zA-Z]{3})")
-_NORMALISERS = ("Z", "C", "K")
+_CUSTOMARY = ("Z", "C", "K", "mu", "sigma", "rho")  # normalising constants and moments, which often go unexplained
 
 
 def _symbols(side: Expr) -> frozenset[Symbol]:
@@ -34,7 +34,7 @@ def of_one_sided(link: Relation, context: Context, earlier: frozenset[Symbol], i
         if symbol in rights:
             is_doubtful = symbol not in earlier and (is_explained or not is_ranged)
         else:
-            is_unheard_of = name in _NORMALISERS or (is_first and not (context.is_scalar(symbol) or is_sample(symbol)))
+            is_unheard_of = name in _CUSTOMARY or (is_first and not (context.is_scalar(symbol) or is_sample(symbol)))
             is_dropped_factor = link.op == "propto" and "_" not in name
             is_doubtful = not (is_ranged or is_dropped_factor) and (is_explained or is_unheard_of)
         if is_doubtful:

@@ -1,4 +1,4 @@
-"""Conditions: comparisons, membership of a set, indicators and definitions by cases."""
+"""Conditions: comparisons, ranges, membership of a set, indicators and definitions by cases."""
 
 from __future__ import annotations
 
@@ -9,10 +9,11 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import sympy as sp
-from sympy import Expr
+from sympy import Expr, Symbol
 
 from ...notation.nodes import ONE, ZERO, Cases, Compare, IsInteger, NoValue, between
 from .items import Item, Unreadable, flat, spelling, split
+from .syntax import Unstated
 
 if TYPE_CHECKING:
     from .grammar import Parser
@@ -82,6 +83,29 @@ def ends_of(parser: Parser, region: Sequence[Item]) -> tuple[Expr, Expr]:
     if spelling(region) in ("R^+", "R_+", "R_>0"):
         return ZERO, sp.oo
     raise Unreadable("the set is not an interval")
+
+
+def end_of(parser: Parser, items: Sequence[Item]) -> tuple[Symbol | None, Expr]:
+    """a, or x = a."""
+    *before, value = split(items, "relation", "=", "to")
+    variable = parser.read(before[0]) if before else None
+    if variable is not None and not variable.is_Symbol:
+        raise Unreadable("a limit is given for something that is no variable")
+    return variable, parser.read(value)
+
+
+def range_of(parser: Parser, below: Sequence[Item] | None, above: Sequence[Item] | None) -> tuple[Expr, Expr]:
+    if below and above:
+        return end_of(parser, below)[1], end_of(parser, above)[1]
+    if above:
+        raise Unreadable("the lower limit is missing")
+    if not below:
+        return Unstated("none"), Unstated("none")
+    region = split(below, "relation", "in")[-1]
+    if len(region) == 1 and region[0].kind in ("letter", "set"):
+        kind = "line" if region[0].is_a("set", "R") else "space"
+        return Unstated(kind), Unstated(kind)
+    return ends_of(parser, region)
 
 
 def where(found: Sequence[Expr], then: Expr = ONE, otherwise: Expr = ZERO) -> Expr:

@@ -14,7 +14,7 @@ from sympy import Expr, Symbol
 from ...notation.functions import call, power
 from ...notation.general import Product
 from ...notation.nodes import ZERO, Series, parts
-from . import calls, events, names, operators, words
+from . import calls, events, names, operators, sums, words
 from .context import Context
 from .items import Item, Unreadable, spelling, split, with_bars_paired
 from .syntax import Choices
@@ -102,7 +102,7 @@ class Parser:
             sign = self._sign()
             if terms and self.accept("sign", "dots"):
                 self._sign()
-                terms[-1] = operators.filled_in(self, Series, terms[-1], sign * self.term())
+                terms[-1] = sums.filled_in(self, Series, terms[-1], sign * self.term())
             else:
                 terms.append(sign * self.term())
         return real(sp.Add(*terms))
@@ -129,7 +129,7 @@ class Parser:
                 found = [found[0]._replace(value=operators.evaluated_at_bar(self, product))]
             elif found and self.accept("sign", "dots"):
                 self.accept("operator", "*")
-                found[-1] = found[-1]._replace(value=operators.filled_in(self, Product, found[-1].value, self.factor()))
+                found[-1] = found[-1]._replace(value=sums.filled_in(self, Product, found[-1].value, self.factor()))
             elif operator and operator.text == "/":
                 found.append(Factor(1 / self._denominator(operator), first))
             else:

@@ -215,7 +215,7 @@ def names_the_left(chain: Chain, k: int) -> bool:
     if left is None or right is None:
         return False
     name, value = (right.base, sp.sqrt(left)) if right.is_Pow and right.exp == 2 else (right, left)
-    if isinstance(name, Applied) and _is_at_letters(name):
+    if isinstance(name, Applied) and _is_at_letters(name) and name not in parts(left):
         is_new = not has_meaning(name, context) and (has_meaning(left, context) or not context.is_function(name.name))
     elif name.is_Symbol and name not in free(left) and not _is_absent(name, name, context):
         is_fresh = not context.is_scalar(name) and k == len(chain.relations) - 1 and _is_absent(name, left, context)

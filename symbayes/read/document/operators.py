@@ -1,4 +1,4 @@
-"""Fractions, derivatives, integrals, sums, products, limits and evaluation brackets."""
+"""Fractions, derivatives, integrals, limits and evaluation brackets."""
 
 from __future__ import annotations
 
@@ -10,14 +10,15 @@ import sympy as sp
 from sympy import Expr, Symbol
 
 from ...notation.functions import call, power
-from ...notation.general import At, Entry, Peak, Product, Tends, is_sample, sample_named
-from ...notation.nodes import ONE, Accumulation, Derivative, Integral, Series, free, parts
-from . import events, names
+from ...notation.general import At, Entry, Peak, Tends
+from ...notation.nodes import ONE, Derivative, Integral, free, parts
+from . import events, names, sums
+from .context import Context
 from .items import Item, Unreadable, flat, split
-from .syntax import Unstated
+from .syntax import stem_of
 
 if TYPE_CHECKING:
-    from .grammar import Factor, Parser
+    from .grammar import Parser
 
 
 def command(parser: Parser, item: Item) -> Expr:
@@ -31,7 +32,7 @@ def command(parser: Parser, item: Item) -> Expr:
         if _is_d(top) and _is_d(bottom) and (top[0].kind == "sign" or _is_differential(bottom, 0)):
             return _derivative(parser, top, bottom, item)
         return parser.read(top) / parser.read(bottom)
-    return {"int": _integral, "lim": _limit}.get(item.text, _over_index)(parser, item)
+    return {"int": _integral, "lim": _limit}.get(item.text, sums.over_index)(parser, item)
 
 
 def _is_d(items: Sequence[Item]) -> bool:
@@ -99,32 +100,9 @@ def _operand_of_derivative(parser: Parser) -> Expr:
     return value
 
 
-def _end(parser: Parser, items: Sequence[Item]) -> tuple[Symbol | None, Expr]:
-    """a, or x = a."""
-    *before, value = split(items, "relation", "=", "to")
-    variable = parser.read(before[0]) if before else None
-    if variable is not None and not variable.is_Symbol:
-        raise Unreadable("a limit is given for something that is no variable")
-    return variable, parser.read(value)
-
-
-def _range(parser: Parser, below: Sequence[Item] | None, above: Sequence[Item] | None) -> tuple[Expr, Expr]:
-    if below and above:
-        return _end(parser, below)[1], _end(parser, above)[1]
-    if above:
-        raise Unreadable("the lower limit is missing")
-    if not below:
-        return Unstated("none"), Unstated("none")
-    region = split(below, "relation", "in")[-1]
-    if len(region) == 1 and region[0].kind in ("letter", "set"):
-        kind = "line" if region[0].is_a("set", "R") else "space"
-        return Unstated(kind), Unstated(kind)
-    return events.ends_of(parser, region)
-
-
 def _integral(parser: Parser, site: Item) -> Expr:
     below, above, _ = parser.scripts()
-    lower, upper = _range(parser, below, above)
+    lower, upper = events.range_of(parser, below, above)
     rest = list(parser.items[parser.index :])
     position = _own_differential(rest)
     if position is None:
@@ -134,16 +112,22 @@ def _integral(parser: Parser, site: Item) -> Expr:
     measure = parser.factor() if is_stieltjes else names.plain_variable(parser)
     is_leading = not position and parser.starts_factor()
     integrand = parser.term() if is_leading else parser.read(rest[:position]) if position else ONE
-    variables = [s for s in free(measure) if measure.is_Symbol or s not in parser.state.context.ranged]
-    if len(variables) > 1:
-        variables = [s for s in variables if s in free(integrand) and s not in parser.state.context.seen] or [
-            s for s in variables if s in parser.state.context.definitions
-        ]
+    variable = measure if measure.is_Symbol else _variable_of(measure, integrand, parser.state.context)
+    parser.state.integrated.append(variable)
+    return Integral(
+        integrand * (ONE if measure.is_Symbol else Derivative(measure, variable, 1)), variable, lower, upper
+    )
+
+
+def _variable_of(measure: Expr, integrand: Expr, context: Context) -> Symbol:
+    """z in d(μ + σz): no parameter of a law, and if that leaves several, the one that was substituted."""
+    parameters = {stem for laws in context.laws.values() for law in laws for stem in law.parents}
+    variables = [s for s in free(measure) if stem_of(s) not in parameters]
+    for is_likely in (lambda s: s in free(integrand), lambda s: s in context.definitions):
+        variables = list(filter(is_likely, variables)) or variables
     if len(variables) != 1:
         raise Unreadable("the variable of integration is not clear")
-    parser.state.integrated.append(variables[0])
-    slope = ONE if measure.is_Symbol else Derivative(measure, variables[0], 1)
-    return Integral(integrand * slope, variables[0], lower, upper)
+    return variables[0]
 
 
 def _own_differential(items: Sequence[Item]) -> int | None:
@@ -176,89 +160,6 @@ def _integral_of_fraction(parser: Parser, rest: list[Item], lower: Expr, upper: 
     raise Unreadable("the integral has no differential, such as dx")
 
 
-def _over_index(parser: Parser, site: Item) -> Expr:
-    below, above, _ = parser.scripts()
-    relations = [item.text for item in below or () if item.kind == "relation"]
-    pieces = split(below or (), "relation")
-    if any(item.kind in ("stop", "row") for item in below or ()) or relations not in (
-        [],
-        ["="],
-        [">="],
-        ["in"],
-        ["<="] * 2,
-    ):
-        raise Unreadable("the range of the sum or product is not a plain one")
-    written = pieces[len(pieces) == 3]
-    guessed = next((i.text for i in flat(parser.items[parser.index :][:40]) if i.is_a("letter", *"ijk")), "i")
-    index = names.plain_variable(parser.sub(written)) if written else Symbol(guessed)
-    with parser.binding(index.name):
-        factors = parser.factors()
-    count = len(factors) if site.text == "sum" else _reach(parser, factors, index, above, site)
-    term, outside = (sp.Mul(*(f.value for f in each)) for each in (factors[:count], factors[count:]))
-    samples = {e.args[0] for e in parts(term) if isinstance(e, Entry) and index in e.args[1:]}
-    if relations == ["in"] and pieces[1][0].is_a("group", "set") and not any(i.text == "dots" for i in flat(pieces[1])):
-        values = [parser.read(each) for each in split(pieces[1][0].items, "stop", ",")]
-        return (sp.Add if site.text == "sum" else sp.Mul)(*(At(term, index, value, 0) for value in values)) * outside
-    if relations in (["="], [">="], ["<="] * 2):
-        last = pieces[2] if len(pieces) == 3 else above
-        if not last and relations == ["="]:
-            raise Unreadable("the sum or product has no upper limit")
-        ends = parser.read(pieces[len(pieces) == 2]), parser.read(last) if last else sp.oo
-    elif samples and relations != ["in"]:
-        known = [size for sample in samples for size in parser.state.context.sizes.get(sample, [])]
-        ends = ONE, parser.read(above) if above else known[0] if known else Symbol("n")
-    elif written and not above:
-        ends = _range(parser, pieces[1] if relations else None, None)
-    else:
-        raise Unreadable("the sum or product does not say what it runs over")
-    for sample in samples:
-        _note(parser, sample, *ends)
-    return (Series if site.text == "sum" else Product)(term, index, *ends) * outside
-
-
-def _note(parser: Parser, sample: Symbol, first: Expr, last: Expr) -> None:
-    parser.state.context.sizes.setdefault(sample, [])
-    if first in (1, 2) and (last.is_Symbol or last.is_Integer):
-        parser.state.context.note_size(sample, last)
-
-
-def _reach(parser: Parser, factors: list[Factor], index: Symbol, above: Sequence[Item] | None, site: Item) -> int:
-    """How many factors a product takes in. Past the last that has the index, authors differ."""
-    least = max((k + 1 for k, factor in enumerate(factors) if index in free(factor.value)), default=1)
-    whole = free(parser.read(above)) if above else frozenset()
-
-    def is_outside(factor: Factor) -> bool:
-        return factor.is_dotted or bool(free(factor.value) & whole) or any(map(is_sample, free(factor.value)))
-
-    operator = next((k for k in range(least, len(factors)) if factors[k].first.is_a("command", "prod")), len(factors))
-    apart = next((k for k in range(least, operator) if is_outside(factors[k])), operator)
-    is_bracketed = least == 1 and factors[0].is_bracketed
-    options = list(dict.fromkeys([least if is_bracketed else apart, apart, least, *range(least, operator + 1)]))[:4]
-    is_marked = is_bracketed or apart < operator
-    return options[parser.state.choices.pick(id(site), len(options), "" if is_marked else "the product ends earlier")]
-
-
-def filled_in(parser: Parser, kind: type[Accumulation], first: Expr, last: Expr) -> Expr:
-    """x₁ + … + xₙ."""
-    index = Symbol("i")
-
-    def pattern(term: Expr, script: str) -> Expr:
-        members = (s for s in free(term) if s.name.partition("_")[2] == script)
-        return term.xreplace({s: Entry(sample_named(s.name.partition("_")[0]), index) for s in members})
-
-    def scripts(term: Expr) -> list[str]:
-        return sorted({s.name.partition("_")[2] for s in free(term) if s.name.count("_") == 1})
-
-    for start in filter(str.isdigit, scripts(first)):
-        for stop in scripts(last):
-            if (stop.isdigit() or stop.isalpha()) and (term := pattern(first, start)) == pattern(last, stop):
-                ends = sp.Integer(start), sp.Integer(stop) if stop.isdigit() else Symbol(stop)
-                for sample in filter(is_sample, free(term)):
-                    _note(parser, sample, *ends)
-                return kind(term, index, *ends)
-    raise Unreadable("the dots do not stand for a plain run of subscripts")
-
-
 def _limit(parser: Parser, site: Item) -> Expr:
     below, *asides = split(parser.scripts().below or (), "row")
     parser.state.choices.doubts += ["the limit is taken under a condition"] * bool(asides)
@@ -288,7 +189,11 @@ def optimum(parser: Parser, name: str, below: Sequence[Item]) -> Expr:
     kind = next((item.text for item in below if item.kind == "relation"), "")
     if kind not in ("", "in", ">", ">="):
         raise Unreadable(f"the range of the {name} is not a plain one")
-    ends = (parser.read(region[0]), sp.oo) if kind[:1] == ">" else _range(parser, region[0] if region else None, None)
+    ends = (
+        (parser.read(region[0]), sp.oo)
+        if kind[:1] == ">"
+        else events.range_of(parser, region[0] if region else None, None)
+    )
     height = parser.term()
     if parser.peek().kind != "end" or any(isinstance(p, Entry) and variable in p.args for p in parts(height)):
         raise Unreadable(f"it is not clear what the {name} is taken of")
@@ -317,7 +222,7 @@ def evaluated_at_bar(parser: Parser, inner: Expr) -> Expr:
 
 
 def _evaluated(parser: Parser, inner: Expr, below: Sequence[Item], above: Sequence[Item] | None) -> Expr:
-    ends = [_end(parser, each) for each in filter(None, (below, above))]
+    ends = [events.end_of(parser, each) for each in filter(None, (below, above))]
     named = [variable for variable, _ in ends if variable is not None]
     variable = named[0] if named else parser.state.context.last_integrated
     if variable is None or (not named and variable not in free(inner)):

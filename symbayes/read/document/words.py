@@ -32,6 +32,8 @@ def known_word(parser: Parser) -> Expr | None:
     parser.advance()
     below, above, _ = parser.scripts()
     function = FUNCTION_WORDS[name]
+    if function == "erf" and spelling(above or ()) == "-1":
+        function, above = "erfinv", None
     if (above and spelling(above) == "-1") or (below and function != "log"):
         raise Unreadable(f"{name} with this script has no fixed meaning")
     operand = _operand(parser, word, function)
