@@ -34,7 +34,8 @@ _IN_THE_LANGUAGE = (Call, Cases, Compare, Group, IsInteger, Plus, Times, SampleS
 
 
 def _can_be_written(expr: Expr) -> bool:
-    return all(isinstance(part, _IN_THE_LANGUAGE) for part in parts(expr) if isinstance(part, Node))
+    has_plain_names = not any("^2_" in symbol.name for symbol in free(expr))
+    return has_plain_names and all(isinstance(part, _IN_THE_LANGUAGE) for part in parts(expr) if isinstance(part, Node))
 
 
 def _law(law: Law, traits: frozenset[str] = frozenset()) -> str | None:
@@ -63,7 +64,7 @@ class Directives:
 
     def __init__(self, proof: Proof) -> None:
         self._proof, self._problem = proof, proof.problem
-        self._supposed, self._traits = "", frozenset[str]()
+        self._supposed, self._best_so_far, self._traits = "", "", frozenset[str]()
 
     def _conditions(self, conditions: Iterable[Expr]) -> str:
         return ", ".join(dict.fromkeys(written(c) for c in conditions if free(c) and _can_be_written(c)))
@@ -112,7 +113,9 @@ class Directives:
         if steps and (supposed := self._conditions(conditions)) != self._supposed:
             self._supposed = supposed
             yield f"suppose {supposed}".strip()
-        yield from filter(None, map(self._best, steps[:1] if isinstance(block, Conclusion) else steps))
+        if (best := next(filter(None, map(self._best, steps)), self._best_so_far)) != self._best_so_far:
+            self._best_so_far = best
+            yield best
 
     def _best(self, step: Step) -> str | None:
         """What the estimate is by definition, so that its formula is tested and not taken on trust."""
@@ -121,6 +124,7 @@ class Directives:
         needs_the_data = step.at_data and problem.data is not None and not any(law.family for law in laws)
         if (
             not isinstance(statement, Minimises)
+            or step.within
             or not self._has_a_risk()
             or needs_the_data
             or problem.prior.is_discrete

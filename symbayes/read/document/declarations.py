@@ -50,7 +50,9 @@ class Declarations:
         context, lone, self.lone = self._context, self.lone, None
         items = [item for item in items if not item.is_a("stop", ".")]
         with suppress(Unreadable):
-            if lone is not None and prose.DISTRIBUTING.fullmatch(before):
+            laws = context.laws.get(lone.args[0] if isinstance(lone, Entry) else lone, [])
+            is_directed = any(isinstance(each.law, Law) for each in laws)
+            if lone is not None and not is_directed and prose.DISTRIBUTING.fullmatch(before):
                 return self._distribute([lone], frozenset(), items, "")
         try:
             values = self._listed(split(items, "stop", ","))

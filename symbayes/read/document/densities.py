@@ -40,7 +40,7 @@ def by_law(meaning: Meaning, node: Applied, point: Expr, bound: Bound) -> Expr |
         return None  # a marginal density
     if known and is_sample(variable) and letter in DENSITY_LETTERS and given <= known[0].parents:
         return meaning.random.of_data(known[0], point, bound)
-    if (law := meaning.random.law_given(variable, given, bound)) is None:
+    if (law := meaning.random.law_given(variable, given, bound, letter in DENSITY_LETTERS)) is None:
         return None
     if letter in ("F", "f") and not (script or given or (known and isinstance(known[0].law, Law))):
         meaning.choices.doubts.append(f"{letter} was taken to belong to the law of {spelt(variable)}")

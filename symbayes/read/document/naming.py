@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -153,7 +153,8 @@ class Naming:
             context.reopened.add(getattr(name, "name", ""))
             context.described[getattr(name, "name", "")] = context.section
             return None
-        if known and (forms == known.forms or (known.origin == "comment" and verdict.outcome != "given")):
+        is_directed = known is not None and known.origin == "comment"
+        if known and (forms == known.forms or (is_directed and verdict.outcome in ("refuted", "unchecked"))):
             return None
         if made and is_verified and not self.is_letter:
             is_general = not (made.is_solved or made.picks.get("values"))
@@ -168,7 +169,9 @@ class Naming:
         definition = Definition(
             name, forms, place, context.section, is_value, "text", variables, known, is_restated, span
         )
-        context.define(definition)
+        context.define(replace(definition, origin="comment") if is_directed and is_restated else definition)
+        if known and not known.is_value and is_value and not is_restated and contains(known.forms[0][0], Entry):
+            context.note_equation(Compare(known.forms[0][0], "=", forms[0][0]), place)  # S = 3 restricts the sample
         return definition
 
     def _forms(self, known: Definition | None) -> tuple[tuple[Expr, bool], ...]:

@@ -62,7 +62,10 @@ def _bearing_on(
     picks = {key: option for key, option in meaning.choices.picked.items() if key != "values"}
     plain = Meaning(meaning.context, Choices(picks), meaning.is_proportional)
     plain.random.coupling = meaning.random.coupling
-    link = plain(raw)
+    try:
+        link = plain(raw)
+    except Unreadable:  # without the special values
+        return
     own = set(map(_unhatted, free(link)))
     for equation, place in meaning.context.equations[::-1][: 1 if is_consequence else None]:
         try:

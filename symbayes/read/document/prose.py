@@ -50,6 +50,7 @@ FALSEHOOD = _words(
     r"(?:not true|false|wrong|incorrect|mistake|erroneous\w*|contradiction|"
     r"fallacy|tempt\w+|does not hold|is not the case)\b"
 )
+ALTERING = _words(r"truncat|restricted to|censor|shifted|approximately|asymptotically|mixture")
 PROPERTY_OF_DATA = _words(
     r"(?:sums?|adds? up) to|are (?:cente?red|standardi[sz]ed|binary|ortho)|(?:zero|0) or (?:one|1)"
 )

@@ -11,7 +11,7 @@ from sympy import Expr, Symbol
 from ...model.laws import FAMILIES, Law
 from ...notation.general import AnyDensity, Entry, Product, is_sample, sample_named, spelt
 from ...notation.nodes import ONE, ZERO, Cases, Compare, IsInteger, Times
-from . import functions
+from . import functions, prose
 from .context import Definition, Distribution
 from .items import Unknown
 from .laws import conventions, density_at, has_rivals, renamed
@@ -29,6 +29,7 @@ class Randomness:
     def __init__(self, meaning: Meaning) -> None:
         self.meaning, self.context, self.choices = meaning, meaning.context, meaning.choices
         self.used: list[Distribution] = []
+        self._is_averaging = False
         self.is_on_unit = False  # the link integrates from 0 to 1
         self.coupling: dict[Expr, Expr] = {}  # makes variables that have no law depend on each other
         self.stand_ins: dict[tuple[str, frozenset[str]], Law] = {}  # by the variable, and what it is conditional on
@@ -53,7 +54,7 @@ class Randomness:
         return replace(law, density=density, lower=lower, upper=upper, atoms=tuple(atoms))
 
     def law(self, stated: Distribution, bound: Bound, is_weight: bool = False) -> Law:
-        """`is_weight`: it will be normalised with the likelihood, and may be improper."""
+        """`is_weight`: it stands as a prior, and may be improper."""
         context, name = self.context, stated.variable.name
         if isinstance(stated.law, Law):
             law = self._with_meanings(stated.law, bound)
@@ -61,6 +62,8 @@ class Randomness:
                 law = replace(law, density=Times(law.density, 1 / law.accumulated(law.density)))
         else:
             law = self.named(stated.law, stated.variable, stated.words, bound, stated.is_confirmed)
+            if prose.ALTERING.search(stated.words):
+                self.choices.doubts.append(f"the words near line {stated.place.line} may alter the law of {name}")
             if context.described.get(name, -1) > stated.section or name in context.reopened:
                 self.choices.doubts.append(f"{name} may no longer have the law of line {stated.place.line}")
         self.used.append(stated)
@@ -69,13 +72,13 @@ class Randomness:
         self.meaning.using[f"{title} from line {stated.place.line}"] = None
         return law
 
-    def law_given(self, variable: Symbol, given: frozenset[str], bound: Bound) -> Law | None:
+    def law_given(self, variable: Symbol, given: frozenset[str], bound: Bound, is_weight: bool = False) -> Law | None:
         known = self.context.distributions(variable)
         fitting = [each for each in known if given <= each.parents and (given or not each.given)]
         fitting.sort(key=lambda each: each.given != given and bool(each.given))
         if options := list(dict.fromkeys(fitting if given else fitting + known))[:3]:
             excuse = f"{spelt(variable)} has another of its laws"
-            return self.law(options[self.choices.pick(("law", variable), len(options), excuse)], bound)
+            return self.law(options[self.choices.pick(("law", variable), len(options), excuse)], bound, is_weight)
         for definition in self.densities(variable, given):
             if (law := self._written_out(definition, variable, bound)) is not None:
                 return law
@@ -84,7 +87,9 @@ class Randomness:
         prior = next((each for each in known if not each.given), known[0])
         data = [each for stem in sorted(given) for each in self.context.of_stem(stem)[:1]]
         if any(stem_of(variable) in each.parents for each in data) and "posterior" not in prior.words[-40:]:
-            return self._posterior(prior, data, bound)
+            others = prior.parents.union(*(each.parents for each in data)) - given - {stem_of(variable)}
+            has_nuisance = any(map(self.context.of_stem, others))  # which would have to be integrated out
+            return None if has_nuisance else self._posterior(prior, data, bound)
         if "posterior" not in known[0].words:
             self.choices.doubts.append(f"no law is stated for {variable} given {', '.join(sorted(given))}")
         return self.law(known[0], bound)
@@ -108,11 +113,16 @@ class Randomness:
         letter, *others = definition.head.slots
         slots = [variable, *(self.meaning(slot, bound) for slot in others)]
         with self.meaning.exactly():
+            self._is_averaging = True
             density = functions.called(self.meaning, definition, slots, bound | {variable})
+            self._is_averaging = False
         if density is None:
             return None
         ends = (self.range_of(letter, bound) or _RANGES[0]) if isinstance(density, Cases) else None
-        return Law(variable, density, *(ends or self.likely_range(letter, bound)), self._is_whole(letter))
+        law = Law(variable, density, *(ends or self.likely_range(letter, bound)), self._is_whole(letter))
+        if self.choices.pick(("mass", definition)):  # a slip in its constant is not the fault of later lines
+            return replace(law, density=density / law.accumulated(density))
+        return law
 
     def _is_whole(self, variable: Symbol) -> bool:
         return any(each.expr == IsInteger(variable) for each in self.context.conditions.get(variable, []))
@@ -123,6 +133,9 @@ class Randomness:
         is_of_one = isinstance(head, Applied) and head.args[2].args == variables and len(variables) == 1
         if not is_of_one or head.name.partition("_")[0] not in (*DENSITY_LETTERS, "g", "h", "q"):
             raise Unknown(f"line {definition.place.line} gives a name only up to a constant factor")
+        if not (head.args[3].args or self._is_averaging or self.choices.pick(("mass", definition))):
+            self.choices.doubts.append(f"line {definition.place.line} gives a prior only up to a constant factor")
+            return kernel  # it may be improper
         law = Law(variables[0], kernel, *self.likely_range(variables[0], bound), self._is_whole(variables[0]))
         return kernel / law.accumulated(kernel)
 

@@ -87,7 +87,9 @@ class Readings:
             if not queue:
                 break
             choices = Choices(self.pinned | (picks := queue.popleft()))
-            choices.doubts += filter(None, (self.doubt, "" if self.made else str(trouble or "")))
+            choices.doubts += filter(
+                None, (self.doubt, "" if self.made or set(picks) == {"values"} else str(trouble or ""))
+            )
             try:
                 self.made.append(self._made(choices))
                 yield self.made[-1].reading

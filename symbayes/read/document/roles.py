@@ -87,7 +87,7 @@ def of_name(chain: Chain, name: Expr, known: Definition | None, first: Made) -> 
     if chain.is_consequence and not situation.is_incomplete:
         return None
     is_special = prose.PASSING.search(words) or prose.DEFINING.search(words[-12:])
-    is_in_passing = not situation.is_display and name.is_Symbol and first.sides.args[1].is_Integer
+    is_in_passing = not situation.is_display and name.is_Symbol and first.sides.args[1].is_Number
     if known is not None and known.origin == "comment" and not (is_special or is_in_passing):
         return None
     if not (isinstance(name, Applied) or (name.is_Symbol and "(" in name.name)) or first.stand_ins:
