@@ -145,6 +145,13 @@ CASES = {
         "gv",
         ("a+n/2", "a+n"),
     ),
+    "a law for a variance": (
+        r"""Let $\sigma^2 \mid y \sim \text{Inv-Gamma}(a, b)$ with $a > 1$.
+        \[ E[\sigma^2 \mid y] = \int_0^\infty \frac{b^a}{\Gamma(a)} \sigma^{-2a} e^{-b/\sigma^2} \,d\sigma^2
+           = \frac{b}{a-1} \]""",
+        "vv",
+        ("{a-1}", "{a+1}"),
+    ),
     "indicators": (
         r"""With $m > 0$ and $c > 0$, \[ \pi(\theta \mid x) \propto \theta^{-n} I(\theta > m)\, \theta^{-a-1} \mathbb{1}_{\{\theta > c\}}
            = \theta^{-(n+a+1)} \mathbf{1}\{\theta > \max(m, c)\} \]""",

@@ -77,7 +77,7 @@ class Directives:
                 name += "[i]" * (problem.size != 1)
             elif problem.likelihood is None and problem.given is not None:
                 name += f" | {written(problem.given)}"
-            if (spelt := _law(law, self._traits)) and "^" not in name:
+            if spelt := _law(law, self._traits):
                 yield f"{name} ~ {spelt}"
 
     def opening(self) -> Iterator[str]:

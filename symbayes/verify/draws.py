@@ -24,7 +24,7 @@ from .concrete import concrete, counts, for_each_member, whole_numbers, witness_
 _MAX_REPAIRS = 120
 _COARSE_DIGITS = 14
 # Letters that statistics keeps for scales, rates and counts. Where no range is stated, they are taken to be positive.
-_POSITIVE = re.compile(r"(sigma|tau|lambda|alpha|beta|epsilon|nu|kappa|n|N|s)(_.*|\[.*|'*)")
+_POSITIVE = re.compile(r"(sigma|tau|lambda|alpha|beta|epsilon|nu|kappa|n|N|s)([_\[^].*|'*)")
 _ABOVE_ONE, _BELOW_ONE, _LARGE = (1030, 2970), (130, 970), (3030, 7970)
 _SIZES = (3, 2, 4, 5)
 

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from itertools import count
 
-from sympy import Expr, Symbol
+from sympy import Expr, Symbol, sqrt
 
 from ...model.laws import Law
 from ...notation.general import is_sample, sample_named
@@ -83,6 +83,7 @@ class Context:
     reopened: set[str] = field(default_factory=set)  # names that words such as "let X be" gave a new meaning
     hedged: set[Symbol] = field(default_factory=set)  # under a condition that has ended, or could not be read
     ended: set[Definition] = field(default_factory=set)  # the values of a case that is over
+    squares: set[str] = field(default_factory=set)  # the letters whose square is a variable in its own right
     arrays: set[str] = field(default_factory=set)
     variables: tuple[Symbol, ...] = ()  # of ∝, from a directive
     last_variables: tuple[Symbol, ...] = ()
@@ -94,6 +95,10 @@ class Context:
     _passing: list[tuple[Symbol, Condition]] = field(default_factory=list)
     _passing_values: dict[str, list[Definition]] = field(default_factory=dict)
     _counter: count[int] = field(default_factory=count)
+
+    def letter(self, name: str) -> Expr:
+        """Where σ² has a law, or is integrated over, σ is the root of that variable."""
+        return sqrt(Symbol(f"{name}^2")) if name.removesuffix("_hat") in self.squares else Symbol(name)
 
     def is_scalar(self, symbol: Symbol) -> bool:
         return symbol in self.seen or symbol in self.ranged or symbol in self.definitions or symbol in self.laws

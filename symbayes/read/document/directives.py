@@ -27,10 +27,12 @@ USAGE = "assume a < m, suppose a < m, let m = median(Y), Y ~ any density f, vari
 _LETTERS = {"eps": "epsilon", "lam": "lambda"}
 
 
-def symbol_named(name: str) -> Expr:
+def symbol_named(name: str, context: Context) -> Expr:
     """The symbol that a document writes for this name of the problem language."""
     stem, script, has_hat = split_name(re.sub(r"(?<=[a-z])(bar|hat)$", r"_\1", name))
-    symbol = Symbol("_".join(filter(None, (_LETTERS.get(stem, stem), _LETTERS.get(script, script), "hat" * has_hat))))
+    symbol = context.letter(
+        "_".join(filter(None, (_LETTERS.get(stem, stem), _LETTERS.get(script, script), "hat" * has_hat)))
+    )
     value = Entry(sample_named(stem), Symbol("i")) if script == "i" else symbol
     return value**2 if name.endswith("^2") else value
 
@@ -66,7 +68,9 @@ class _Parser(ProofParser):
             return Expected(self.raised(), Tuple(), Tuple())
         if name in ("sum", "prod", "mean") and opener == "(" and (value := self._over_a_sample(name)) is not None:
             return value
-        is_own = self._context.is_function(getattr(symbol_named(name), "name", "")) and name not in FUNCTIONS
+        is_own = (
+            self._context.is_function(getattr(symbol_named(name, self._context), "name", "")) and name not in FUNCTIONS
+        )
         if opener not in ("(", "[") or not (
             name in ("E", "P", "Var", "median", "mode", "argmin", "argmax") or is_own or self.is_head
         ):
@@ -82,7 +86,7 @@ class _Parser(ProofParser):
             return mean if name == "E" else Expected(before[0] ** 2, given, Tuple()) - mean**2
         if name in ("median", "mode"):
             return Statistic(name, before[0], given)
-        return Applied(str(symbol_named(name)), 0, Tuple(*before), given)
+        return Applied(str(symbol_named(name, self._context)), 0, Tuple(*before), given)
 
     def _over_a_sample(self, name: str) -> Expr | None:
         """sum(x) or mean(x^2), for any letter that the document has as a sample."""
@@ -103,7 +107,7 @@ class _Parser(ProofParser):
 
 
 def _renamed(expr: Expr, context: Context) -> Expr:
-    expr = expr.xreplace({part: symbol_named(part.name) for part in parts(expr) if part.is_Symbol})
+    expr = expr.xreplace({part: symbol_named(part.name, context) for part in parts(expr) if part.is_Symbol})
     for part in filter(is_sample, parts(expr)):
         context.sizes.setdefault(part, [])
     if any(isinstance(part, SampleSum | SampleProduct) for part in parts(expr)):
@@ -125,7 +129,7 @@ def obey(text: str, place: Place, context: Context, origin: str) -> Distribution
             assume(_renamed(condition, context), context, keyword * (keyword == "suppose"))
     elif keyword == "variable" and re.fullmatch(r"\w+(\s*,\s*\w+)*", rest.strip()):
         names = [token.text for token in Source("", rest).tokens() if token.kind == "name"]
-        context.variables = tuple(symbol_named(name) for name in names)
+        context.variables = tuple(symbol_named(name, context) for name in names)
     elif keyword == "let":
         _define(rest, place, context, origin)
     elif "~" in text:
@@ -159,7 +163,7 @@ def _distribution(text: str, place: Place, context: Context) -> Distribution:
     law: Law = declared.law
     if law.is_jeffreys:
         raise Refusal("bad-input", "write the Jeffreys prior out, as Density(formula, lower, upper).")
-    if not (named := symbol_named(law.variable.name)).is_Symbol:
+    if not (named := symbol_named(law.variable.name, context)).is_Symbol:
         raise Refusal("bad-input", "a law in a directive must be that of a plain letter.")
     variable = sample_named(named.name) if is_member else named
 
@@ -183,6 +187,6 @@ def _distribution(text: str, place: Place, context: Context) -> Distribution:
         constraints=constraints,
         arguments=arguments,
     )
-    given = frozenset([str(symbol_named(declared.given.name)).lower()] if declared.given else [])
-    letter = str(symbol_named(law.arbitrary.letter)) if law.arbitrary else ""
+    given = frozenset([str(symbol_named(declared.given.name, context)).lower()] if declared.given else [])
+    letter = str(symbol_named(law.arbitrary.letter, context)) if law.arbitrary else ""
     return Distribution(variable, given, law, place, context.section, letter=letter)

@@ -14,6 +14,7 @@ from . import prose
 from .context import Context
 from .items import Item, flat
 from .signs import GREEK_NAMES
+from .syntax import letter_of
 
 _DECORATED = re.compile("_(hat|bar|tilde|star|prime|n$|[a-zA-Z]{3})")
 _CUSTOMARY = ("Z", "C", "K", "mu", "sigma", "rho")  # normalising constants and moments, which often go unexplained
@@ -29,7 +30,7 @@ def of_one_sided(link: Relation, context: Context, earlier: frozenset[Symbol], i
     lefts, rights = _symbols(link.lhs), _symbols(link.rhs)
     for symbol in sorted(lefts ^ rights, key=str):
         name = spelt(symbol)
-        stem, is_ranged = name.partition("_")[0], context.ranged.get(symbol) == context.section
+        stem, is_ranged = letter_of(name), context.ranged.get(symbol) == context.section
         is_explained = name in context.described or _DECORATED.search(name) or (stem[1:] and stem not in GREEK_NAMES)
         if symbol in rights:
             is_doubtful = symbol not in earlier and (is_explained or not is_ranged)

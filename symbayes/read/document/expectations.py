@@ -131,8 +131,13 @@ class _Average:
             named = (*self.scripts, *(() if self.under is None else self.under.args[2].args))
             others = [s for s in symbols if s in named or self.meaning.random.densities(s, self.given)]
             others = others or [s for s in symbols if s.name == "theta"]
-        if not (stated or others) and (not context.laws or any(s not in context.ranged for s in symbols)):
+        constants = [
+            s for s in symbols if (s in context.ranged and not self.given) or ("_hat" in s.name and self.given)
+        ]
+        if not (stated or others) and (not context.laws or constants != symbols):
             raise Unknown("it is not clear what is random in the expectation; add a law, such as `X ~ any density f`")
+        if symbols and not (stated or others):
+            self.meaning.choices.doubts.append("nothing in an expectation was taken to be random")
         is_directed = any(isinstance(context.distributions(s)[0].law, Law) for s in stated)
         if any("_hat" in s.name or s.name == "delta" for s in symbols) and not (self.given or is_directed):
             self.meaning.choices.doubts.append("an estimator in the expectation was taken to be constant")

@@ -62,7 +62,7 @@ def _says(spelling: str, words: str, family: str) -> bool:
 
 def _spreads(value: Expr, words: str) -> list[str]:
     """A square, a reciprocal or a quotient is a variance. A bare letter may be any of the three."""
-    if not (value.is_Symbol or value.is_Number) or value == 1:
+    if not (value.is_Symbol or value.is_Number) or value == 1 or "^" in getattr(value, "name", ""):
         return ["var"]
     said = [spelling for word, spelling in (("variance", "var"), ("deviation", "sd")) if word in words]
     return said if len(said) == 1 else ["var", "sd", "precision"]

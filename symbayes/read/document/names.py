@@ -57,6 +57,10 @@ def _name(stem: str, below: Sequence[Item] | None, marks: Sequence[str]) -> str:
 def plain_variable(parser: Parser) -> Symbol:
     letter, accents, below = _decorated(parser)
     scripts = parser.scripts()
+    if (name := _name(letter.text, below or scripts.below, accents)) in parser.state.context.squares:
+        if spelling(scripts.above or ()) != "2":
+            raise Unreadable(f"both {name} and its square are used as variables")
+        return Symbol(f"{name}^2")
     if scripts.above and spelling(scripts.above) not in ("*", "star"):
         raise Unreadable("a variable is raised to a power where a plain one is needed")
     marks = [*accents, *["star"] * bool(scripts.above), *["prime"] * scripts.primes]
@@ -99,7 +103,9 @@ def named(parser: Parser) -> Expr:
     )
     if is_constant and not (state.is_head and len(parser.items) == 1) and name not in state.indices:
         return parser.raised(sp.E if name == "e" else sp.pi, above)
-    return parser.raised(sp.E if name == "e" and above and spelling(above) != "2" else Symbol(name), above)
+    return parser.raised(
+        sp.E if name == "e" and above and spelling(above) != "2" else state.context.letter(name), above
+    )
 
 
 def _indices(parser: Parser, below: Sequence[Item] | None, sample: Symbol) -> list[Expr]:

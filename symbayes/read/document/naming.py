@@ -67,6 +67,8 @@ class Naming:
             head, inverse = head.args[0], sp.exp
         elif head.is_Pow and head.exp == 2 and head.base.is_Symbol:
             head, inverse = head.base, sp.sqrt
+        elif head.is_Pow and head.exp == sp.S.Half and getattr(head.base, "name", "").endswith("^2"):
+            head, inverse = head.base, lambda value: value**2
         elif head.is_Mul:
             head /= differential
         if isinstance(head, Symbol | Entry):

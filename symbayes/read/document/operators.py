@@ -70,6 +70,8 @@ def _derivative(parser: Parser, top: Sequence[Item], bottom: Sequence[Item], sit
             raise Unreadable("the derivative does not say in which variable it is")
         below.scripts()
         variables.append(below.factor())
+    if order != 1 and any("^" in getattr(variable, "name", "") for variable in variables):
+        raise Unreadable("it is not clear whether the derivative is in the letter or in its square")
     if len(variables) == 1 and order in (2, 3, 4):
         base, exponent = variables[0].as_base_exp()
         variables = [power(base, exponent / order) if exponent != 1 else base] * order

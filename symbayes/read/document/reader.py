@@ -27,6 +27,9 @@ from .stream import tokens_of
 
 _LOOKAHEAD = 12  # passages that a "where …" may run over
 _ARROWS = ("implies", "iff")
+_SQUARED = re.compile(
+    r"(sigma|tau)\^2(?:(?:\||\\mid)[^=()]{1,40})?(?:\\sim(?!eq)|~)|(?<!\\frac)d\\(sigma|tau)\^2(?:$|[.,=&\\])"
+)
 _FROM_LINE = re.compile(r"(\d{1,9}):\s*")
 
 
@@ -47,6 +50,7 @@ class Reader:
 
     def links(self, path: Path, is_latex: bool) -> Iterator[Link]:
         found = list(passages(path, is_latex))
+        self._context.squares = _squared_letters([*found, *(directive for _, directive in self._extra)])
         for k, passage in enumerate(found):
             line = passage.place.line if isinstance(passage, Formula) and passage.place.file == str(path) else 0
             while self._extra and self._extra[0][0] <= line:
@@ -182,6 +186,12 @@ class Reader:
         with suppress(Unreadable):
             return self._declarations.conditions(clause)
         return []
+
+
+def _squared_letters(found: Sequence[Passage]) -> set[str]:
+    formulas = ("".join(token.text for token in each.tokens) for each in found if isinstance(each, Formula))
+    texts = (*formulas, *(each.text for each in found if isinstance(each, Directive)))
+    return {match[1] or match[2] for text in texts for match in _SQUARED.finditer(re.sub(r"[\s{}]", "", text))}
 
 
 def _ends_sentence(items: list[Item]) -> bool:

@@ -20,7 +20,7 @@ from .grammar import parsed
 from .items import Item, Unknown, Unreadable
 from .meaning import Meaning
 from .rounding import rounded
-from .syntax import Applied, Choices, Unstated
+from .syntax import Applied, Choices, Unstated, letter_of
 
 _MOST_READINGS = 24
 _CONSTANTS = frozenset(map(Symbol, ("const", "constant", "C")))
@@ -196,7 +196,7 @@ def variables_of(sides: Sequence[Expr | None], context: Context) -> list[Variabl
         tuple(s for slot in slots.args for s in sorted(free(slot), key=str) if not is_sample(s))
         for slots in head.args[2:]
     )
-    first, second = (tuple(s for s in each if s.name.partition("_")[0] in GREEK) for each in (before, after))
+    first, second = (tuple(s for s in each if letter_of(s.name) in GREEK) for each in (before, after))
     if first:
         return [first]
     singles = [(s,) for s in before[::-1] if len(before) > 1 and not after]

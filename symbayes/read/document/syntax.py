@@ -52,6 +52,11 @@ def role(expr: Expr) -> str | None:
     return str(expr.name.lower()) if isinstance(expr, Symbol) else None
 
 
+def letter_of(name: str) -> str:
+    """σ for σ₀ and for σ²."""
+    return name.partition("_")[0].removesuffix("^2")
+
+
 def stem_of(expr: Expr) -> str:
     """x for X, xᵢ and X = x."""
     return (role(expr.lhs if isinstance(expr, Compare) else expr) or "").removesuffix("[]")
