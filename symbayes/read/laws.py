@@ -67,16 +67,16 @@ def starts_with_a_law(source: Source, vocabulary: Vocabulary) -> bool:
     """Whether the text names a distribution, perhaps after a weight. `gamma(` in lower case is the function."""
     tokens = Parser(source, vocabulary)
     names = (tokens.peek(k) for k in range(len(source.text)) if tokens.peek(k + 1).text == "(")
-    return any(name.text[:1].isupper() and len(name.text) > 1 and _family_named(name.text) for name in names) or (
+    return any(name.text[:1].isupper() and len(name.text) > 1 and family_named(name.text) for name in names) or (
         tokens.peek(1).text == "("
-        and bool(_family_named(tokens.next.text))
+        and bool(family_named(tokens.next.text))
         and not vocabulary.knows(tokens.next.text)
         and "," in source.text
         and tokens.next.text != "exp"
     )
 
 
-def _family_named(spelt: str) -> str | None:
+def family_named(spelt: str) -> str | None:
     names = {name.lower().replace("_", ""): name for name in (*FAMILIES, *_OTHER_LAWS)}
     return (_SHORT_NAMES | names).get(spelt.lower().replace("_", ""))
 
@@ -202,7 +202,7 @@ def _truncated(parser: Parser, variable: Symbol) -> Law:
 
 def _starts_weight(parser: Parser) -> bool:
     token = parser.next
-    is_multiplied = parser.peek(1).text in ("*", "/") or (_family_named(parser.peek(1).text) and len(token.text) == 1)
+    is_multiplied = parser.peek(1).text in ("*", "/") or (family_named(parser.peek(1).text) and len(token.text) == 1)
     return token.kind == "number" or token.text == "(" or (token.kind == "name" and bool(is_multiplied))
 
 
@@ -213,7 +213,7 @@ def _distribution(parser: Parser, variable: Symbol) -> Law:
         words.append(parser.advance().text)  # Inverse Gamma, log-normal
     spelt = "".join(words).replace("-", "").replace("_", "")
     where = parser.since(first)
-    name = _family_named(spelt)
+    name = family_named(spelt)
     if name is None:
         hint = suggestion(spelt, (*FAMILIES, *_OTHER_LAWS)) or f" The families are {', '.join(FAMILIES)}."
         raise parser.error(f"there is no distribution called {spelt}.{hint}", where)

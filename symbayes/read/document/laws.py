@@ -12,7 +12,7 @@ from ...model.laws import FAMILIES, Law
 from ...notation.functions import within
 from ...notation.general import put
 from ...notation.nodes import HALF, ONE, ZERO, between
-from ..laws import _family_named as _named_in_problems
+from ..laws import family_named as _named_in_problems
 
 _MORE_NAMES = {"bet": "Beta", "poiss": "Poisson", "gauss": "Normal", "lnn": "LogNormal", "logn": "LogNormal"}
 _MORE_NAMES |= {"expo": "Exponential", "invgam": "InverseGamma", "igamma": "InverseGamma", "lap": "Laplace"}
