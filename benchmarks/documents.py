@@ -40,9 +40,8 @@ def main() -> None:
     print("| Links | Count | Median | 90th percentile | Longest |\n|---|--:|--:|--:|--:|")
     for name, chosen in (("All", links), ("Tested", [each for each in links if each.verdict.outcome != "given"])):
         times = [1000 * link.seconds for link in chosen]
-        print(
-            f"| {name} | {len(times)} | {median(times):.0f} ms | {quantiles(times, n=10)[-1]:.0f} ms | {max(times):.0f} ms |"
-        )
+        cells = " | ".join(f"{each:.0f} ms" for each in (median(times), quantiles(times, n=10)[-1], max(times)))
+        print(f"| {name} | {len(times)} | {cells} |")
 
     print("\n| Sections | Links | For each link | Against the shortest |\n|--:|--:|--:|--:|")
     rates, first = [], 2
@@ -52,9 +51,7 @@ def main() -> None:
         first += count
         print(f"| {count} | {found} | {1000 * rates[-1]:.0f} ms | {rates[-1] / rates[0]:.2f}× |")
 
-    print(
-        f"\nA fourfold integral under a limit of 2 seconds is given up after {timed(TOO_HARD, 2)[1] / 2:.2f} times that."
-    )
+    print(f"\nA fourfold integral with a limit of 2 seconds stops after {timed(TOO_HARD, 2)[1] / 2:.2f} times that.")
 
 
 if __name__ == "__main__":

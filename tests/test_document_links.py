@@ -20,7 +20,8 @@ CASES = {
         ("{18}", "{12}"),
     ),
     "a definition that follows": (
-        r"""\[ \frac{a+y}{a+b+n} = (1-w)\frac{a}{a+b} + w\frac{y}{n} = \frac{a}{a+b} + w\Big(\frac yn - \frac a{a+b}\Big), \]
+        r"""\[ \frac{a+y}{a+b+n} = (1-w)\frac{a}{a+b} + w\frac{y}{n} = \frac{a}{a+b} + w\Big(\frac yn -
+        \frac a{a+b}\Big), \]
         where $w = n/(a+b+n)$.""",
         "vvg",
         (r"\frac yn -", r"\frac yn +"),
@@ -73,7 +74,8 @@ CASES = {
         (r"\frac yn", r"\frac{y}{n-y}"),
     ),
     "an additive constant": (
-        r"""For $\lambda > 0$, \[ \log p(\lambda \mid x) = \log\big(\lambda^{a-1} e^{-b\lambda} \lambda^x e^{-\lambda}/x!\big)
+        r"""For $\lambda > 0$, \[ \log p(\lambda \mid x) = \log\big(\lambda^{a-1} e^{-b\lambda} \lambda^x
+        e^{-\lambda}/x!\big)
            = (a+x-1)\log\lambda - (b+1)\lambda + \text{const} \]""",
         "gv",
         ("(b+1)", "(b-1)"),
@@ -140,7 +142,8 @@ CASES = {
         (r"\propto \theta^x", r"\propto \theta^{x+1}"),
     ),
     "a variance as the variable": (
-        r"""Take $a > 0$, $b > 0$, $S > 0$. \[ p(\sigma^2 \mid y) \propto \sigma^{-n} e^{-S/(2\sigma^2)} (\sigma^2)^{-a-1} e^{-b/\sigma^2}
+        r"""Take $a > 0$, $b > 0$, $S > 0$. \[ p(\sigma^2 \mid y) \propto \sigma^{-n}
+        e^{-S/(2\sigma^2)} (\sigma^2)^{-a-1} e^{-b/\sigma^2}
            = (\sigma^2)^{-(a+n/2)-1} \exp\left(-\frac{b+S/2}{\sigma^2}\right) \]""",
         "gv",
         ("a+n/2", "a+n"),
@@ -153,7 +156,8 @@ CASES = {
         ("{a-1}", "{a+1}"),
     ),
     "indicators": (
-        r"""With $m > 0$ and $c > 0$, \[ \pi(\theta \mid x) \propto \theta^{-n} I(\theta > m)\, \theta^{-a-1} \mathbb{1}_{\{\theta > c\}}
+        r"""With $m > 0$ and $c > 0$, \[ \pi(\theta \mid x) \propto \theta^{-n} I(\theta > m)\, \theta^{-a-1}
+        \mathbb{1}_{\{\theta > c\}}
            = \theta^{-(n+a+1)} \mathbf{1}\{\theta > \max(m, c)\} \]""",
         "gv",
         (r"\max", r"\min"),
@@ -167,13 +171,16 @@ CASES = {
     ),
     "a discrete predictive": (
         r"""For $a > 0$, $b > 0$ and $y \in \{0, 1, 2, \dots\}$,
-        \begin{eqnarray} m(y) &=& \int_0^\infty \frac{e^{-\lambda}\lambda^y}{y!} \frac{b^a}{\Gamma(a)} \lambda^{a-1} e^{-b\lambda} d\lambda \\
-        &=& \frac{\Gamma(a+y)}{\Gamma(a)\,y!} \left(\frac{b}{b+1}\right)^a \left(\frac{1}{b+1}\right)^y \end{eqnarray}""",
+        \begin{eqnarray} m(y) &=& \int_0^\infty \frac{e^{-\lambda}\lambda^y}{y!} \frac{b^a}{\Gamma(a)}
+        \lambda^{a-1} e^{-b\lambda} d\lambda \\
+        &=& \frac{\Gamma(a+y)}{\Gamma(a)\,y!} \left(\frac{b}{b+1}\right)^a \left(\frac{1}{b+1}\right)^y
+        \end{eqnarray}""",
         "gv",
         (r"\right)^y", r"\right)^{y+1}"),
     ),
     "a restated density": (
-        r"""Let $X \sim \mathrm{Exp}(\lambda)$ and $t < \lambda$. \[ M_X(t) = \int_0^\infty \lambda e^{(t-\lambda)x} dx \]
+        r"""Let $X \sim \mathrm{Exp}(\lambda)$ and $t < \lambda$. \[ M_X(t) = \int_0^\infty \lambda
+        e^{(t-\lambda)x} dx \]
         and in the end \[ M_X(t) = \frac{\lambda}{\lambda - t} \]""",
         "vv",
         (r"\lambda - t}", r"\lambda + t}"),
@@ -239,6 +246,10 @@ NO_SLIPS = [
     r"It is tempting to write \[ E[X^2] = \int_0^1 x^2 dx = \left(\int_0^1 x\,dx\right)^2 \]",
     r"The estimate is \[ \hat p = \frac yn. \] Under another loss we get \[ \hat p = \frac{y+1}{n+2}. \]",
     r"\[ f(x) = x^2 \] Now consider \[ f(x) = x^3 \]",
+    r"\[ 10^3 = 10 \cdot 100 = 1,000 \qquad \frac12 = 0{,}5 \qquad \frac32 = \frac64 = 1\frac12 \]",
+    r"\[ \sum_{i=1}^n x_i - x_n = \sum_{i=1}^{n-1} x_i = \sum_{i=1}^n x_i - x_{(1)} \]",
+    r"\[ \frac{d}{dx} x^2 \cdot e^x = 2x e^x \]",
+    r"Let $X \sim N(0, 1)$, truncated to the positive numbers. \[ E[X] = \sqrt{2/\pi} \]",
     "% symbayes: skip\n" + r"\[ 1 + 1 = 3 = 4 \]",
     r"Let $X \sim N(0,1)$. \section{Next} Let $X$ be uniform on the unit interval. \[ E[X] = \frac12 \]",
 ]

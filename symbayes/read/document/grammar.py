@@ -250,6 +250,8 @@ class Parser:
             text += self.advance().text
         if len(text) > _MOST_DIGITS or text.count(".") > 1 or text == ".":
             raise Unreadable(f"{text:.20} is not a number of at most {_MOST_DIGITS} digits")
+        if self.peek().is_a("command", "frac") and spelling([self.peek(1), self.peek(2)]).isdigit():
+            self.state.choices.doubts.append("a number before a fraction may be a mixed number")
         value = Fraction(text)
         return sp.Rational(value.numerator, value.denominator)
 

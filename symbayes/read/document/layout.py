@@ -114,7 +114,9 @@ def _until(stream: Stream, closer: str, is_display: bool, is_latex: bool) -> lis
         tokens.append(token)
         depth += (token.text == "{") - (token.text == "}")
         breaks += token.text == PARAGRAPH
-        is_reopened = is_display and closer != "$$" and (token.text == "\\[" or _DISPLAYS.fullmatch(token.text))
+        is_reopened = closer[0] != "$" and (
+            token.text == ("\\[" if is_display else "\\(") or _DISPLAYS.fullmatch(token.text)
+        )
         if breaks > 8 * is_display or (token.text == closer and depth <= 0) or is_reopened:
             break
     if depth > 0 and closer == "$" and (end := next((k for k, t in enumerate(tokens) if t.text == "$"), None)):

@@ -147,7 +147,9 @@ class _Lexer:
             return self._styled(signs.FONTS[tokens[first].text], tokens[first + 1 :], place)
         inner = self._inner(tokens)
         if len(inner) == 1 and inner[0].is_a("stop", ",") and self.found and self.found[-1].kind == "number":
-            return None  # 10{,}000
+            digits = re.match(r"\d*", "".join(token.text for token in self.rest[:-5:-1]))
+            is_thousands = digits is not None and len(digits[0]) == 3 and spelling(self.found[-2:]).strip("=(") != "0"
+            return None if is_thousands else self._emit("number", ".", place)  # 10{,}000 or 0{,}5
         if not is_argument and (tokens[first].text == "\\color" or (len(inner) == 1 and inner[0].kind != "number")):
             self.found += inner
         else:

@@ -51,6 +51,7 @@ def _decorated(parser: Parser) -> tuple[Item, list[str], Sequence[Item] | None]:
 
 def _name(stem: str, below: Sequence[Item] | None, marks: Sequence[str]) -> str:
     script = re.sub(r"[^\w+-]", "", spelling(below or ()).replace("_", ""))
+    script = f"order{script}" if below and below[0].is_a("group", "(") else script  # x₍ₙ₎ is not xₙ
     return "_".join(filter(None, (stem, script, *marks)))
 
 

@@ -83,6 +83,8 @@ def _derivative(parser: Parser, top: Sequence[Item], bottom: Sequence[Item], sit
     elif parser.peek().is_a("group", "(", "[", "set"):
         inner = parser.factor()
         inner *= parser.term() if parser.starts_factor() and parser.state.choices.pick(id(site)) else 1
+    elif parser.state.choices.pick(id(site), excuse="the derivative is of its first factor only"):
+        inner = parser.factor()
     else:
         inner = _operand_of_derivative(parser)
     if len(set(variables)) == 1:

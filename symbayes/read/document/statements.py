@@ -38,7 +38,8 @@ def statements_of(clauses: list[Clause], declarations: Declarations) -> list[Sta
             continue
         if not clause.relations:
             listed.append(clause)
-            if found and clause.lead in ("remark", "or", "and") and clauses[k - 1] is found[-1].clause:
+            goes_on = clause.lead in ("remark", "or", "and") or spelling(clause.sides[0])[:1].isdigit()  # or 1,000
+            if found and goes_on and clauses[k - 1] is found[-1].clause:
                 found[-1].clause.is_cut_short = True
             continue
         if rest := _rest_of_run(clause, clauses[k + 1 : k + _LONGEST_RUN]):
