@@ -78,7 +78,8 @@ class Directives:
             elif problem.likelihood is None and problem.given is not None:
                 name += f" | {written(problem.given)}"
             if spelt := _law(law, self._traits):
-                yield f"{name} ~ {spelt}"
+                is_unconditional = len(problem.laws) == 1 and problem.given is None and not law.arbitrary
+                yield f"{name} ~ {spelt}" + f" with density {self._proof.letters.density}" * is_unconditional
 
     def opening(self) -> Iterator[str]:
         problem = self._problem

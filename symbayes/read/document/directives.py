@@ -158,6 +158,7 @@ def _define(text: str, place: Place, context: Context, origin: str) -> None:
 
 
 def _distribution(text: str, place: Place, context: Context) -> Distribution:
+    text, _, letter = text.partition(" with density ")
     is_member = re.match(r"\s*\w+(_i\b|\[i\])", text) is not None
     declared = parse_law(Source("", re.sub(r"^(\s*\w+?)(_i\b|\[i\])", r"\1", text)), Vocabulary(), False)
     law: Law = declared.law
@@ -172,7 +173,7 @@ def _distribution(text: str, place: Place, context: Context) -> Distribution:
 
     density, lower, upper = map(renamed, (law.density, law.lower, law.upper))
     if law.arbitrary:
-        others = {each.variable for each in context.lettered} - {variable}
+        others = {each.variable for each in context.lettered if getattr(each.law, "arbitrary", None)} - {variable}
         traits = " ".join(sorted(law.arbitrary.traits | ({"mass"} if law.is_discrete else set())))
         density = density.xreplace({Density(variable): AnyDensity(len(others), variable, lower, upper, traits)})
     constraints = tuple(renamed(c) for c in law.constraints if not isinstance(c, Compare) or c.free_symbols)
@@ -188,5 +189,6 @@ def _distribution(text: str, place: Place, context: Context) -> Distribution:
         arguments=arguments,
     )
     given = frozenset([str(symbol_named(declared.given.name, context)).lower()] if declared.given else [])
-    letter = str(symbol_named(law.arbitrary.letter, context)) if law.arbitrary else ""
+    letter = law.arbitrary.letter if law.arbitrary else letter.strip()
+    letter = letter and getattr(symbol_named(letter, context), "name", "")
     return Distribution(variable, given, law, place, context.section, letter=letter)

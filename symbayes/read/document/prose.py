@@ -81,7 +81,8 @@ class Prose:
         is_new = _NEW_PARAGRAPH.search(before) is not None
         before = re.sub(r"[\[\]*]", "", before[-4 * _KEPT :])
         self.paragraph = (("" if is_new else self.paragraph) + before)[-2 * _KEPT :]
-        text = " ".join((self.sentence + before).split()) + " "
+        starts = [match.end() - 1 for match in _NEW_PARAGRAPH.finditer(before)]
+        text = " ".join((before[starts[-1] :] if starts else self.sentence + before).split()) + " "
         sentences = _SENTENCE_END.split(text)
         self.sentence = (sentences[-1] if sentences[-1].strip() or len(sentences) == 1 else "")[-_KEPT:]
         self.rest = _SENTENCE_END.split(after[:_KEPT])[0] if not after.lstrip()[:1].isupper() else ""

@@ -195,7 +195,8 @@ def _squared_letters(found: Sequence[Passage]) -> set[str]:
 
 
 def _ends_sentence(items: list[Item]) -> bool:
-    return any(item.is_a("stop", ".") for item in items[-2:])
+    written = [item for item in items[-12:] if item.kind not in ("text", "column", "gap", "row")]
+    return bool(written) and written[-1].is_a("stop", ".")
 
 
 def _is_reported(link: Link, chain: Chain) -> bool:

@@ -127,7 +127,10 @@ class Readings:
             left, right = (
                 side - sp.Add(*_CONSTANTS.intersection(side.args if side.is_Add else ())) for side in (left, right)
             )
-        self._doubt(Relation(left, "propto" if is_shifted else self.op, right), equation, choices)
+        known = context.functions.get(raw_left.name, {}).values() if isinstance(raw_left, Applied) else ()
+        is_directed = any(each.origin == "comment" for each in known)  # so that none of its symbols is in doubt
+        kept = Tuple(left, right) if is_directed else right
+        self._doubt(Relation(left, "propto" if is_shifted else self.op, kept), equation, choices)
         if is_shifted or (self.op == "propto" and self.is_logarithmic and choices.pick("additive")):
             link = Relation(sp.exp(left), "propto", sp.exp(right))
         if link.op == "propto" and not set(variables) & free(Tuple(left, right)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
@@ -36,9 +37,11 @@ def statements_of(clauses: list[Clause], declarations: Declarations) -> list[Sta
     for k, clause in enumerate(clauses):
         if k < end_of_run:
             continue
+        if found and clause.lead == "stop" and re.match(r"\d{3}(?!\d)", "".join(i.text for i in clause.items[:4])):
+            found[-1].clause.is_cut_short = True  # 1,000
         if not clause.relations:
             listed.append(clause)
-            goes_on = clause.lead in ("remark", "or", "and") or spelling(clause.sides[0])[:1].isdigit()  # or 1,000
+            goes_on = clause.lead in ("remark", "or", "and") or spelling(clause.sides[0])[:1].isdigit()  # or 0,5
             if found and goes_on and clauses[k - 1] is found[-1].clause:
                 found[-1].clause.is_cut_short = True
             continue
