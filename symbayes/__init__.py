@@ -8,12 +8,28 @@ from .refusal import Refusal
 if TYPE_CHECKING:
     from .api import Derivation, derive
     from .authoring import Proof, rule
+    from .comparison.result import Comparison, compare
     from .read.extensions import add_family, add_loss
     from .referee import Review, check
+    from .sheets import sheet
 
-__all__ = ["Derivation", "Proof", "Refusal", "Review", "add_family", "add_loss", "check", "derive", "rule"]
+__all__ = [
+    "Comparison",
+    "Derivation",
+    "Proof",
+    "Refusal",
+    "Review",
+    "add_family",
+    "add_loss",
+    "check",
+    "compare",
+    "derive",
+    "rule",
+    "sheet",
+]
 _HOMES = {"Derivation": "api", "derive": "api", "Proof": "authoring", "rule": "authoring"}
 _HOMES |= {"add_family": "read.extensions", "add_loss": "read.extensions", "Review": "referee", "check": "referee"}
+_HOMES |= {"Comparison": "comparison.result", "compare": "comparison.result", "sheet": "sheets"}
 
 
 def __getattr__(name: str) -> Any:

@@ -208,7 +208,7 @@ class Derivation:
         return derived(self._keys | changes, self._folder if data is None else Path(), self)
 
     def function(self) -> ArrayFunction:
-        """The estimator on NumPy arrays, in double precision: `f(S=..., n=...)`, or `f(x)` with a sample in each row."""
+        """The estimator on NumPy arrays, in double precision: `f(S=..., n=...)`, or `f(x)` with samples in rows."""
         from .arrays import ArrayFunction
 
         proof, one = self.proof, partial(_one_estimate, self._keys, self._folder)

@@ -145,7 +145,7 @@ class ArrayFunction:
             for symbol, meaning in self.proof.statistics.items():
                 if symbol not in arrays and free(Tuple(meaning, *covariates_in(meaning))) <= set(arrays):
                     arrays[symbol] = self._evaluated(vectorised(meaning), arrays)
-            result = np.nan
+            result: Any = np.nan
             for formula, conditions in reversed(self._compiled):
                 holds = [self._evaluated(condition, arrays) for condition in conditions]
                 value = self._evaluated(formula, arrays)

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from .progress import with_progress
+from .parallel import mapped
 from .proof.record import Outcome, Verdict, overall
 from .referee import Review, check
 from .refusal import Refusal
@@ -37,19 +35,9 @@ class Batch:
 
     def run(self, files: Sequence[Path], jobs: int) -> Iterator[Result]:
         """The results in the order of the files, each as soon as it is known."""
-        if jobs < 0:
-            raise Refusal("bad-input", "the number of jobs cannot be negative.")
-        files = list(dict.fromkeys(files))
-        workers = min(jobs or os.cpu_count() or 1, len(files))
-        pool = ProcessPoolExecutor(workers) if workers > 1 else None
-        try:
-            found = (pool.map if pool else map)(replace(self, results=[])._one, files)
-            for _, result in zip(with_progress(files, "files") if len(files) > 1 else files, found, strict=True):
-                self.results.append(result)
-                yield result
-        finally:
-            if pool:
-                pool.shutdown(cancel_futures=True)
+        for result in mapped(replace(self, results=[])._one, list(dict.fromkeys(files)), jobs, "files"):
+            self.results.append(result)
+            yield result
 
     def _one(self, file: Path) -> Result:
         try:

@@ -8,7 +8,8 @@ from typing import TypeVar
 from .progress import with_progress
 from .refusal import Refusal
 
-Item, Value = TypeVar("Item"), TypeVar("Value")
+Item = TypeVar("Item")
+Value = TypeVar("Value")
 
 
 def mapped(job: Callable[[Item], Value], items: Sequence[Item], jobs: int | Executor, unit: str) -> Iterator[Value]:

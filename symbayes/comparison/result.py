@@ -12,6 +12,7 @@ from ..api import Derivation, with_file
 from ..proof.record import Outcome, Verdict, overall
 from ..refusal import Refusal
 from ..render.booklet import Booklet, Section
+from ..render.excerpts import continuing
 from ..render.files import write_whole
 from ..render.markdown import escape
 from ..render.tables import Table
@@ -108,12 +109,14 @@ class Comparison:
         sections = [Section((title,), table=table) for title, table in self._tables.items()]
         if self._curves:
             sections.append(Section((f"Risk at n = {self._sizes[0]}",), image=self._image))
-        shown: dict[str, Derivation] = {}
+        shown = set()
         for cell in self._cells:
             if isinstance(found := cell.derivation, Derivation):
                 title = f"Prior: {cell.prior}. Loss: {cell.loss}" if cell.loss else "Maximum likelihood"
-                first = shown.setdefault(cell.prior, found)
-                proof = found.proof if first is found else continuing(found.proof, first.proof)
+                posterior, proof = self.posteriors[cell.prior], found.proof
+                if (cell.prior in shown or not cell.loss) and isinstance(posterior, Derivation):
+                    proof = continuing(proof, posterior.proof)
+                shown.add(cell.prior)
                 sections.append(Section((title,), proof, found.verdicts))
         return Booklet(self._design.common.get("title") or "A comparison of Bayes estimators", sections)
 

@@ -95,8 +95,9 @@ def _derive(problem: Problem, examples: Examples, must_settle: bool = False) -> 
     work.title = title_for(work)
     try:
         state_problem(work)
+        statement = tuple(work.writer.blocks)
         work = with_the_estimand_as_a_parameter(work)
-        return _write(work, examples, must_settle)
+        return replace(_write(work, examples, must_settle), statement=statement)
     except OutOfTime as error:
         body, letters = tuple(work.writer.blocks), letters_for(work)
         so_far = Proof(work.posed, letters, work.title, body, (), work.definitions, {}, (), problem.prior, None, {})

@@ -1,12 +1,9 @@
 """A last pass over the text: special functions are explained, and names that nothing uses are dropped."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import fields
-
-from sympy import Basic, Expr, Symbol
+from sympy import Symbol
 
 from ..notation.nodes import Call, parts
-from ..proof.record import Block, Prose, Step, steps_in
+from ..proof.record import Block, Prose, Step, expressions_in
 from ..proof.writer import Writer, listing, text
 
 a, b, z = Symbol("a"), Symbol("b"), Symbol("z")
@@ -23,19 +20,9 @@ _MEANINGS = {
 }
 
 
-def _expressions(blocks: Iterable[Block]) -> Iterator[Expr]:
-    for block in blocks:
-        yield from (item for item in getattr(block, "text", ()) if isinstance(item, Basic))
-        for step in steps_in(block):
-            values = (getattr(step.statement, field.name) for field in fields(step.statement))
-            law = getattr(step.statement, "law", None)
-            yield from (law.density,) if law else ()
-            yield from (value for value in (*values, *step.conditions) if isinstance(value, Basic))
-
-
 def explain_symbols(body: list[Block], result: Writer) -> None:
     used = {
-        part.name for expr in _expressions([*body, *result.blocks]) for part in parts(expr) if isinstance(part, Call)
+        part.name for expr in expressions_in([*body, *result.blocks]) for part in parts(expr) if isinstance(part, Call)
     }
     if meanings := [text("{} is {}", *meaning) for name, meaning in _MEANINGS.items() if name in used]:
         result.say("Here {}.", listing(meanings))
@@ -45,5 +32,5 @@ def without_unused_names(body: list[Block], result: list[Block], optional: Prose
     """`optional` is a sentence that only introduces names."""
     others = [block for block in body if block is not optional]
     names = {step.statement.lhs for step in optional.text if isinstance(step, Step)} if optional else set()  # type: ignore[union-attr]
-    is_used = any(names & set(parts(expr)) for expr in _expressions([*others, *result]))
+    is_used = any(names & set(parts(expr)) for expr in expressions_in([*others, *result]))
     return tuple(body if is_used else others)

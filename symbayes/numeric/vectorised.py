@@ -41,7 +41,12 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 _COMPARISONS = {"=": np.equal, "!=": np.not_equal, "<": np.less, "<=": np.less_equal}
 _COMPARISONS |= {">": np.greater, ">=": np.greater_equal}
-_REDUCTIONS = {SampleSum: np.sum, SampleProduct: np.prod, SampleMax: np.max, SampleMin: np.min}
+_REDUCTIONS: dict[type, Callable[..., Any]] = {
+    SampleSum: np.sum,
+    SampleProduct: np.prod,
+    SampleMax: np.max,
+    SampleMin: np.min,
+}
 
 
 class NotVectorised(Exception):

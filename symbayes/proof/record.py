@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
-from sympy import Expr, Symbol
+from sympy import Basic, Expr, Symbol
 
 from ..model.claims import Claim
 from ..model.laws import Law
@@ -170,6 +170,7 @@ class Proof:
         default_factory=dict
     )  # to plot, with their numbers
     functions: Mapping[Expr, Expr] = field(default_factory=dict)  # named results, such as the bias
+    statement: tuple[Block, ...] = ()  # of the problem; the body opens with it
     judgements: tuple[Judgement, ...] = ()
 
     def verdict(self, verdicts: Mapping[Step, Verdict] | None) -> Outcome:
@@ -209,3 +210,15 @@ def steps_in(block: Block) -> Iterator[Step]:
         yield from (step for candidate in block.candidates for step in candidate.steps)
     elif isinstance(block, Prose):
         yield from (part for part in block.text if isinstance(part, Step))
+
+
+def expressions_in(blocks: Iterable[Block]) -> Iterator[Expr]:
+    for block in blocks:
+        items = getattr(block, "text", ())
+        yield from (item for item in items if isinstance(item, Basic))
+        yield from (item.density for item in items if isinstance(item, Law))
+        for step in steps_in(block):
+            values = (getattr(step.statement, field.name) for field in fields(step.statement))
+            law = getattr(step.statement, "law", None)
+            yield from (law.density,) if law else ()
+            yield from (value for value in (*values, *step.conditions) if isinstance(value, Basic))

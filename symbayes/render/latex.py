@@ -93,6 +93,18 @@ def _is_aligned(line: str) -> bool:
 
 def latex_document(proof: Proof, verdicts: Verdicts | None, is_fragment: bool, figures: Mapping[str, str]) -> str:
     """`figures` maps each figure to the name of its file."""
+    body = latex_body(proof, verdicts, is_fragment, figures)
+    return body if is_fragment else standalone(body, bool(figures))
+
+
+def standalone(body: str, has_figures: bool) -> str:
+    preamble = _PREAMBLE.replace("amsthm}", "amsthm,graphicx}") if has_figures else _PREAMBLE
+    return f"{preamble}\n{body}\n\\end{{document}}\n"
+
+
+def latex_body(
+    proof: Proof, verdicts: Verdicts | None, is_fragment: bool, figures: Mapping[str, str], reports: bool = True
+) -> str:
     typesetter = _Latex(proof, _ROOM_FRAGMENT if is_fragment else _ROOM_STANDALONE)
     lines = [
         r"\begingroup\sloppy\emergencystretch=10em\allowdisplaybreaks",
@@ -107,9 +119,9 @@ def latex_document(proof: Proof, verdicts: Verdicts | None, is_fragment: bool, f
             for name, file in figures.items()
         ),
         "",
-        rf"\medskip\noindent{{\footnotesize {typesetter.prose(check_summary(proof, verdicts))}\par}}",
+        rf"\medskip\noindent{{\footnotesize {typesetter.prose(check_summary(proof, verdicts))}\par}}"
+        if reports
+        else r"\par",
         r"\endgroup",
     ]
-    body = "\n".join(lines) + "\n"
-    preamble = _PREAMBLE.replace("amsthm}", "amsthm,graphicx}") if figures else _PREAMBLE
-    return body if is_fragment else f"{preamble}\n{body}\n\\end{{document}}\n"
+    return "\n".join(lines) + "\n"

@@ -36,7 +36,7 @@ class _Markdown(Typesetter):
         return "\n".join([header, "|--:|:--|--:|", *body])
 
 
-def markdown_document(proof: Proof, verdicts: Verdicts | None, figures: Mapping[str, str]) -> str:
+def markdown_document(proof: Proof, verdicts: Verdicts | None, figures: Mapping[str, str], reports: bool = True) -> str:
     """`figures` maps each figure to the address of its image."""
     typesetter = _Markdown(proof, _ROOM)
     paragraphs = [
@@ -46,7 +46,6 @@ def markdown_document(proof: Proof, verdicts: Verdicts | None, figures: Mapping[
         *[typesetter.heading("Result")] * bool(proof.result),
         *typesetter.blocks(proof.result),
         *(f"![{name}]({file})\n\n{typesetter.prose(caption(proof, name))}" for name, file in figures.items()),
-        "---",
-        typesetter.prose(check_summary(proof, verdicts)),
+        *(("---", typesetter.prose(check_summary(proof, verdicts))) if reports else ()),
     ]
     return "\n\n".join(paragraph.strip("\n") for paragraph in paragraphs) + "\n"

@@ -16,6 +16,8 @@ from ..refusal import Refusal
 from . import latex, markdown
 from .files import write_whole
 
+_ROWS_ON_A_PAGE = 39
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -47,18 +49,18 @@ class Table:
         return [[one(*pair) for pair in row] for row in rows], below
 
     def latex(self) -> str:
-        """Needs the packages amsmath and longtable."""
+        """A long table is cut into parts that fit a page. It needs the packages amsmath and graphicx."""
         (header, *body), below = self._set(latex.escape, "$^{%d}$")
-        lines = [
-            r"\begingroup\small\renewcommand{\arraystretch}{1.4}",
-            rf"\begin{{longtable}}{{{'l' * len(header)}}}",
-            rf"\hline {' & '.join(header)} \\ \hline\endhead",
-            *("{}" + " & ".join(row) + r" \\" for row in body),
-            r"\hline\end{longtable}",
-            *(rf"\noindent {line}\par" for line in below),
-            r"\endgroup",
-        ]
-        return "\n".join(lines) + "\n"
+        lines = [r"\begingroup\small\renewcommand{\arraystretch}{1.3}"]
+        for start in range(0, len(body), _ROWS_ON_A_PAGE):
+            lines += [
+                rf"\sbox0{{\begin{{tabular}}{{{'l' * len(header)}}}",
+                rf"\hline {' & '.join(header)} \\ \hline",
+                *("{}" + " & ".join(row) + r" \\" for row in body[start : start + _ROWS_ON_A_PAGE]),
+                r"\hline\end{tabular}}",
+                r"\noindent\ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi\par\medskip",
+            ]
+        return "\n".join([*lines, *(rf"\noindent {line}\par" for line in below), r"\endgroup"]) + "\n"
 
     def markdown(self) -> str:
         (header, *body), below = self._set(markdown.escape, " (%d)")

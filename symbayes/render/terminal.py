@@ -136,7 +136,9 @@ class _Terminal:
         return [f"    {name} ≈ {value}" for value in values if len(value.lstrip("-0.")) > 11]
 
 
-def terminal_text(proof: Proof, verdicts: Verdicts | None, columns: int = 100, has_colour: bool = False) -> str:
+def terminal_text(
+    proof: Proof, verdicts: Verdicts | None, columns: int = 100, has_colour: bool = False, reports: bool = True
+) -> str:
     terminal = _Terminal(proof, verdicts, columns, has_colour)
     title = terminal.words(proof.title)
     digits = terminal.all_digits()
@@ -147,8 +149,11 @@ def terminal_text(proof: Proof, verdicts: Verdicts | None, columns: int = 100, h
         *["", terminal.styled("Result", "1;4") if has_colour else "Result\n──────"] * bool(proof.result),
         *terminal.blocks(proof.result),
         *([f"To {proof.problem.digits} digits:", *digits] if digits else []),
-        "",
-        *terminal.wrapped(_verdict_line(terminal) + terminal.words(check_summary(proof, verdicts))),
+        *(
+            ("", *terminal.wrapped(_verdict_line(terminal) + terminal.words(check_summary(proof, verdicts))))
+            if reports
+            else ()
+        ),
     ]
     return "\n".join(lines).replace(_TIE, " ") + "\n"
 
