@@ -29,6 +29,8 @@ LAWS = {
     "StudentT(4.3, 0.3, 1.7)": stats.t(4.3, 0.3, 1.7),
     "Uniform(-0.3, 1.7)": stats.uniform(-0.3, 2),
     "Pareto(3.3, 1.7)": stats.pareto(3.3, scale=1.7),
+    "Lomax(3.3, 1.7)": stats.lomax(3.3, scale=1.7),
+    "BetaBinomial(17, 2.3, 3.7)": stats.betabinom(17, 2.3, 3.7),
     "Poisson(3.7)": stats.poisson(3.7),
     "Bernoulli(0.37)": stats.bernoulli(0.37),
     "Binomial(17, 0.37)": stats.binom(17, 0.37),

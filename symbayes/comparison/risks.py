@@ -25,7 +25,7 @@ from ..read.tokens import canonical_name
 from ..refusal import Refusal
 from .draws import columns_of, draw
 
-_DIGITS = 15
+_DIGITS, _DRAWN_DIGITS = 15, 6  # in a table, and on a curve
 _REPLICATES, _SLOW_REPLICATES = 20_000, 200  # with a formula on arrays, and without
 _BLOCK = 10**6  # observations in memory at once
 _LEAST_TAIL_INDEX = 2  # below it the losses have no variance
@@ -64,10 +64,13 @@ def _require_valid(problem: Problem, point: dict[Symbol, Expr]) -> None:
                 raise Refusal("invalid-parameter", f"this needs {written(condition)}.")
 
 
-def exact_score(proof: Proof, point: dict[Symbol, Expr]) -> Score:
+def exact_score(proof: Proof, point: dict[Symbol, Expr], has_bias: bool = True) -> Score:
     _require_valid(proof.problem, point)
     scope = Scope(
-        Setting({**proof.functions, **point}, proof.problem.parameter, statistics=proof.averaged), {}, None, _DIGITS
+        Setting({**proof.functions, **point}, proof.problem.parameter, statistics=proof.averaged),
+        {},
+        None,
+        _DIGITS if has_bias else _DRAWN_DIGITS,
     )
 
     def value(name: str) -> float:
@@ -82,7 +85,7 @@ def exact_score(proof: Proof, point: dict[Symbol, Expr]) -> Score:
             return math.inf
 
     with scope.working():
-        bias, risk = value("bias"), value("risk")
+        bias, risk = value("bias") if has_bias else math.nan, value("risk")
     return Score(math.nan if math.isinf(bias) else bias, risk)
 
 

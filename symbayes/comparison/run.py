@@ -71,10 +71,10 @@ def _cell(design: Design, job: tuple[str, str | None, Outcome]) -> Cell:
     risks = _attempt(design, keys | {"n": None if scoring.size.is_Symbol else keys.get("n")}, found)
     exact = risks if isinstance(risks, Derivation) and (risks.verdict == "verified" or not risks.is_checked) else None
 
-    def score(truth: dict[str, Any], size: int) -> Score:
+    def score(truth: dict[str, Any], size: int, has_bias: bool = True) -> Score:
         point = point_of(scoring, truth, size)
         if exact:
-            return guarded(partial(exact_score, exact.proof, point), scoring.seconds)
+            return guarded(partial(exact_score, exact.proof, point, has_bias), scoring.seconds)
         if isinstance(risks, Refusal) and risks.reason == "infinite-loss":
             return Score(note=risks.message)
         return guarded(
@@ -87,7 +87,7 @@ def _cell(design: Design, job: tuple[str, str | None, Outcome]) -> Cell:
     heights = {float(*truth.values()): each.risk for truth, each in zip(design.truths, cell.scores, strict=False)}
     if exact and not scoring.prior.is_discrete:
         between = (float(f"{x:.6g}") for x in np.linspace(min(heights), max(heights), _CURVE_POINTS))
-        heights |= {x: score({"": sp.Rational(str(x))}, sizes[0]).risk for x in set(between) - set(heights)}
+        heights |= {x: score({"": sp.Rational(str(x))}, sizes[0], False).risk for x in set(between) - set(heights)}
     return replace(cell, curve=tuple(sorted(heights.items())))
 
 

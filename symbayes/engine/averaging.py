@@ -70,7 +70,7 @@ def average(work: Work, loss: Expr, step: Elimination, where: tuple[Expr, ...]) 
     facts = work.facts.given(*where, *conditions)
     is_smooth = not is_piecewise(loss, estimate)
     means: dict[Expr, Evaluated | None] = {}
-    terms = []
+    terms, scales = [], {}  # the second: what each function is multiplied by, in the other parameters
     for function, c in (separate(ungroup(loss), variable, facts) if is_smooth else {ungroup(loss): ONE}).items():
         if estimate not in free(function):
             c = expand(c).as_independent(estimate, as_Add=True)[1]
@@ -78,15 +78,20 @@ def average(work: Work, loss: Expr, step: Elimination, where: tuple[Expr, ...]) 
             if has_inner_pole(function, inner.law, facts):
                 raise Refusal("infinite-loss", f"{infinite(function)}.")
             means[function] = mean_given(work, function, step, facts)
+            scales[function] = {term.as_independent(*given, as_Add=False)[1] for term in sp.Add.make_args(expand(c))}
             function = found.value if (found := means[function]) else MeanGiven(function, variable, *given)
         terms.append(c * function)
     signed = (f for f, mean in means.items() if is_smooth and facts.sign(f) >= {-1, 1})
     squares = ((f, mean_given(work, f**2, step, facts)) for f in signed)
     spreads = (
-        sp.sqrt(square.value)
-        if square and all(map(facts.is_positive, square.needs))
-        else MeanGiven(call("abs", f), variable, *given)
+        (scale if facts.is_positive(scale) else call("abs", scale))
+        * (
+            sp.sqrt(square.value)
+            if square and all(map(facts.is_positive, square.needs))
+            else MeanGiven(call("abs", f), variable, *given)
+        )
         for f, square in squares
+        for scale in sorted(scales[f], key=str)
     )
     return Average(variable, given, means, sp.Add(*terms), conditions, tuple(spreads))
 

@@ -63,7 +63,7 @@ def _numbers(proof: Proof) -> Text:
     opening = text(" Take {}.", listing(given)) if given else ()
     for x, records in problem.records.items() if is_short or not statistics else ():
         for k, column in enumerate(records.columns if problem.sizes[x] != 1 else records.columns[1:]):
-            values = listing(sp.Rational(row[k + (problem.sizes[x] == 1)]) for row in records.rows)
+            values = listing(sp.Rational(row[k + (problem.sizes[x] == 1)]) for row in sorted(records.rows))
             opening = text("{} The values of {} are {}.", opening, column, values)
     return opening
 
