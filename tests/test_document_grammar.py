@@ -110,3 +110,9 @@ def test_damaged_documents_get_a_report(seed, tmp_path):
 )
 def test_past_the_limits(side, tmp_path):
     assert letters(review(tmp_path, rf"\[ 2 + 0 = {side} \] \[ 1 + 1 = 2 \]", seconds=1)).replace("UU", "U") == "Uv"
+
+
+def test_a_mean_that_does_not_separate_is_given_up(tmp_path):
+    text = r"Let $X_i \sim \mathrm{Poisson}(1)$. \[ P\Big(\sum_{i=1}^{100} X_i > 90\Big) = \frac56 \]"
+    (link,) = review(tmp_path, text).links
+    assert link["verdict"] == "unchecked" and "at once" in link["note"]

@@ -24,7 +24,7 @@ def refuted_lines(checked):
 
 @pytest.mark.parametrize("source", BUILD["SOURCES"], ids=lambda source: source.stem)
 def test_the_gallery_reads_back(source, tmp_path):
-    checked = sb.check(source.with_suffix(".tex"), seconds=120)
+    checked = sb.check(source.with_suffix(".tex"), seconds=60)
     assert checked.verdict == "verified"
     assert checked.to_dict()["totals"]["verified"] >= 2
 
@@ -34,7 +34,7 @@ def test_the_gallery_reads_back(source, tmp_path):
     chosen = random.Random(source.stem).choices(options, k=1) if (options := _editable(lines)) else []
     for k in chosen:
         lines = [*lines[:k], broken(lines[k]), *lines[k + 1 : lines.index("$$", k) + 3]]
-    edited = review(tmp_path, "\n".join(lines), "own.md", seconds=120)
+    edited = review(tmp_path, "\n".join(lines), "own.md", seconds=60)
     assert refuted_lines(edited)[:1] == [k + 1 for k in chosen]
     assert all(link["verdict"] != "unchecked" for link in edited.links if not chosen or link["line"] <= chosen[0])
 
@@ -54,4 +54,4 @@ def _editable(lines):
 def test_an_edited_result_is_refuted(right, wrong, tmp_path):
     before, found, after = (BUILD["FOLDER"] / "dna.tex").read_text(encoding="utf-8").partition(right)
     assert found
-    assert refuted_lines(review(tmp_path, before + wrong + after, seconds=120))[0] == before.count("\n") + 1
+    assert refuted_lines(review(tmp_path, before + wrong + after, seconds=60))[0] == before.count("\n") + 1

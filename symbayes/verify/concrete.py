@@ -32,6 +32,7 @@ from ..numeric.context import NotConverged
 from .witnesses import witnesses
 
 _MOST_TERMS = 400
+_DEEPEST = 3
 _POINT = Symbol("t'")
 
 
@@ -118,6 +119,8 @@ def _mean(node: Mean, witness: int, is_averaged: bool) -> Expr:
     def averaged(function: Expr, each: Symbol) -> Expr:
         if each not in free(function):
             return function
+        if _depth(function, each) >= _DEEPEST:
+            raise NotConverged(f"it needs sums or integrals over more than {_DEEPEST} variables at once")
         kind: type[Accumulation] = Series if is_discrete else Integral
         return kind(Times(put(function, {each: variable}), density), variable, lower, upper)
 
@@ -125,6 +128,13 @@ def _mean(node: Mean, witness: int, is_averaged: bool) -> Expr:
         terms = _separated(body, each) if is_averaged or len(drawn) > 1 else {body: ONE}
         body = sp.Add(*(coefficient * averaged(function, each) for function, coefficient in terms.items()))
     return body
+
+
+def _depth(expr: Expr, variable: Symbol) -> int:
+    """Of the sums and integrals that must be taken anew for each value of the variable."""
+    if variable not in free(expr):
+        return 0
+    return isinstance(expr, Accumulation) + max((_depth(arg, variable) for arg in expr.args), default=0)
 
 
 def _separated(expr: Expr, variable: Symbol) -> dict[Expr, Expr]:
