@@ -45,9 +45,10 @@ class ArrayFunction:
 
     proof: Proof
     cases: tuple[tuple[Expr, tuple[Expr, ...]], ...]
-    one_at_a_time: Callable[
-        [dict[str, Any], dict[str, Any]], float
-    ]  # of the data and the values; for want of a formula
+    one_at_a_time: Callable[[dict[str, Any], dict[str, Any]], float]  # of data and values, for want of a formula
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ArrayFunction, (self.proof, self.cases, self.one_at_a_time)  # what was compiled does not pickle
 
     @cached_property
     def _compiled(self) -> list[tuple[Formula, list[Formula]]] | None:
@@ -83,12 +84,13 @@ class ArrayFunction:
         everything = Tuple(expr, law.density, law.lower, law.upper)
         if contains(everything, OverSample) or problem.hierarchy or problem.is_general:
             raise NotVectorised
-        symbols = sorted(free(everything) - {law.variable}, key=str)
+        symbols = sorted(free(Tuple(everything, problem.estimand)) - {law.variable}, key=str)
+        known = {"estimand": problem.estimand, "atoms": law.atoms}
+        setting = Setting({}, law.variable, law.weight, (law.lower, law.upper), law.is_discrete, **known)
 
         @cache
         def value(*numbers: float) -> float:
             values = dict(zip(symbols, map(Fraction, numbers), strict=True)) if np.isfinite(numbers).all() else {}
-            setting = Setting({}, law.variable, law.weight, (law.lower, law.upper), law.is_discrete, atoms=law.atoms)
             scope = Scope(setting, values, None, 17)
             with scope.working():
                 try:

@@ -11,7 +11,8 @@ from sympy import Expr
 
 from ..model.problem import printed_form
 from ..read.foreign import priors_as_text
-from ..read.formula import Vocabulary
+from ..read.formula import Vocabulary, suggestion
+from ..read.problem import KEYS
 from ..read.values import as_list, read_number, read_table, source_of, split_items
 from ..refusal import Refusal
 
@@ -59,7 +60,9 @@ def read_design(keys: Mapping[str, Any], folder: Path) -> Design:
     keys = {key: value for key, value in keys.items() if value is not None}
     for key in set(keys) & set(_NOT_COMPARED):
         raise Refusal("bad-input", "a comparison does not take this key.", key)
-    for key in {"prior", "likelihood"} - set(keys):
+    for key in sorted(set(keys) - {*KEYS, *OWN_KEYS}):
+        raise Refusal("bad-input", f"there is no such key.{suggestion(key, (*KEYS, *OWN_KEYS))}", key)
+    for key in sorted({"prior", "likelihood"} - set(keys)):
         raise Refusal("bad-input", f"a comparison needs a {key}.")
     priors = _labelled("prior", keys["prior"], lambda prior: priors_as_text(prior, keys))
     losses = _labelled("loss", keys.get("loss", "squared"), lambda loss: source_of("loss", loss).text)

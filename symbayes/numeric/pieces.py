@@ -11,7 +11,7 @@ from sympy import Expr, Symbol
 
 from ..notation.nodes import Accumulation, Call, Cases, Density, Expectation, OverSample, free, parts, switch_of
 from .compiled import Site, as_function, compile_expr, linear_parts, with_active_branches
-from .context import Real, Undefined, sign
+from .context import NumericError, Real, Undefined, sign
 from .quadrature import Span
 from .roots import bracketed
 
@@ -73,7 +73,7 @@ def _zeros(switch: Expr, scope: Scope, span: Span, variable: Symbol) -> list[Rea
         try:
             if span.lower < x < span.upper:
                 samples.append((x, compiled(span.point(x))))
-        except Undefined:
+        except NumericError:
             continue
     changes = ((a, b) for a, b in pairwise(samples) if sign(a[1]) != sign(b[1]))
     return [bracketed(scope.mp, lambda x: compiled(span.point(x)), a, b, scope.mp.dps - 2) for a, b in changes]

@@ -49,6 +49,7 @@ _SYMPY = {
     "Uniform": "Uniform({}, {})",
     "Pareto": "Pareto(minimum={}, shape={})",
     "Poisson": "Poisson({})",
+    "Kumaraswamy": "Density(({0})*({1})*{x}^(({0}) - 1)*(1 - {x}^({0}))^(({1}) - 1), 0, 1)",  # SymPy's support is wrong
 }
 
 
@@ -91,17 +92,21 @@ def _from_scipy(frozen: Any) -> str:
 
 
 def _from_sympy(variable: Any) -> str:
-    distribution, symbol = getattr(variable.pspace, "distribution", None), sp.Symbol(variable.symbol.name)
-    name = type(distribution).__name__.removesuffix("Distribution")
+    distribution: Any = getattr(variable.pspace, "distribution", None)
+    name, symbol = type(distribution).__name__.removesuffix("Distribution"), sp.Symbol(variable.symbol.name)
     if name in _SYMPY:
-        return f"{symbol} ~ {_SYMPY[name].format(*map(_exact, distribution.args))}"  # type: ignore[union-attr]
-    if variable.pspace.is_Finite and not distribution.is_symbolic:  # type: ignore[union-attr]
-        rows = (f"{_exact(x)}: {_exact(p)}" for x, p in distribution.dict.items())  # type: ignore[union-attr]
+        return f"{symbol} ~ {_SYMPY[name].format(*map(_exact, distribution.args), x=symbol)}"
+    if variable.pspace.is_Finite and not distribution.is_symbolic:
+        rows = (f"{_exact(x)}: {_exact(p)}" for x, p in distribution.dict.items())
         return f"{symbol} ~ Table({{{', '.join(rows)}}})"
-    if not hasattr(distribution, "pdf") or not hasattr(distribution.set, "inf"):  # type: ignore[union-attr]
+    if not hasattr(distribution, "pdf") or not hasattr(distribution.set, "inf"):
         raise Refusal("unsolved", f"cannot read the distribution of {symbol}. Type it as Density(...).", "prior")
-    kind, support = "Density" if variable.pspace.is_Continuous else "Mass", distribution.set  # type: ignore[union-attr]
-    return f"{symbol} ~ {kind}({', '.join(map(_exact, (distribution.pdf(symbol), support.inf, support.sup)))})"  # type: ignore[union-attr]
+    kind, support = "Density" if variable.pspace.is_Continuous else "Mass", distribution.set
+    density = distribution.pdf(symbol)
+    total = sp.Integral(density, (symbol, support.inf, support.sup)).evalf(4) if kind == "Density" else sp.S.One
+    if total.is_number and not abs(complex(total) - 1) < 0.01:  # some of SymPy's supports ignore the parameters
+        raise Refusal("unsolved", f"SymPy's {name} density does not fit its support. Type it as Density(...).", "prior")
+    return f"{symbol} ~ {kind}({', '.join(map(_exact, (density, support.inf, support.sup)))})"
 
 
 def _exact(value: Any) -> str:

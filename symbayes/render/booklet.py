@@ -39,7 +39,9 @@ class Booklet:
         for each in self.sections:
             if each.proof:
                 proof = replace(each.proof, title=each.title)
-                parts.append(latex.latex_body(proof, each.verdicts, fragment, {}, each.reports_its_check))
+                parts.append(
+                    latex.enclosed(latex.latex_body(proof, each.verdicts, fragment, {}, each.reports_its_check))
+                )
             else:
                 content = (
                     each.table.latex() if each.table else rf"\noindent\includegraphics[width=\linewidth]{{{image}}}"
@@ -53,7 +55,9 @@ class Booklet:
         for each in self.sections:
             if each.proof:
                 proof = replace(each.proof, title=each.title)
-                parts.append(markdown.markdown_document(proof, each.verdicts, {}, each.reports_its_check))
+                parts.append(
+                    markdown.enclosed(markdown.markdown_document(proof, each.verdicts, {}, each.reports_its_check))
+                )
             else:
                 content = each.table.markdown() if each.table else f"![figure]({image})\n"
                 parts.append(f"## {markdown.escape(each.title[0])}\n\n{content}")

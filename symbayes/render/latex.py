@@ -94,7 +94,7 @@ def _is_aligned(line: str) -> bool:
 def latex_document(proof: Proof, verdicts: Verdicts | None, is_fragment: bool, figures: Mapping[str, str]) -> str:
     """`figures` maps each figure to the name of its file."""
     body = latex_body(proof, verdicts, is_fragment, figures)
-    return body if is_fragment else standalone(body, bool(figures))
+    return enclosed(body) if is_fragment else standalone(body, bool(figures))
 
 
 def standalone(body: str, has_figures: bool) -> str:
@@ -125,3 +125,8 @@ def latex_body(
         r"\endgroup",
     ]
     return "\n".join(lines) + "\n"
+
+
+def enclosed(part: str) -> str:
+    """For `symbayes check`, this keeps the part's letters apart from those of the document around it."""
+    return f"% symbayes: begin\n{part}% symbayes: end\n"

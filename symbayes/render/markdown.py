@@ -49,3 +49,7 @@ def markdown_document(proof: Proof, verdicts: Verdicts | None, figures: Mapping[
         *(("---", typesetter.prose(check_summary(proof, verdicts))) if reports else ()),
     ]
     return "\n\n".join(paragraph.strip("\n") for paragraph in paragraphs) + "\n"
+
+
+def enclosed(part: str) -> str:
+    return f"<!-- symbayes: begin -->\n\n{part}\n<!-- symbayes: end -->\n"

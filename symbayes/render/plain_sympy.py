@@ -115,7 +115,7 @@ class Exporter:
             return sp.nan if isinstance(expr, nodes.NoValue) else expr
         if isinstance(expr, nodes.OverSample):
             return self._over_sample(expr)
-        args = [self._plain(arg) for arg in expr.args]
+        args = [self._operand(arg) for arg in expr.args]
         match expr:
             case nodes.Group() | nodes.Times():
                 return sp.Mul(*args)
@@ -163,13 +163,21 @@ class Exporter:
             case nodes.Root():
                 return args[0]
             case nodes.Interval():
-                args = [sp.Function("quantile")(end.rhs) if isinstance(end, sp.Eq) else end for end in args]
                 return sp.Interval(args[0], args[1], expr.brackets[0] == "(", expr.brackets[1] == ")")
             case nodes.Ties():
                 return sp.Union(*(item if isinstance(item, sp.Set) else sp.FiniteSet(item) for item in args))
         if expr.is_Pow and isinstance(expr.base, nodes.Group) and args[1].is_Number:
             return sp.Pow(*args, evaluate=False)  # its exact value would be very long
         return expr.func(*args)
+
+    def _operand(self, expr: Expr) -> Any:
+        """Within a formula, a number that an equation defines is quantile(level) or root(residual, unknown)."""
+        plain = self._plain(expr)
+        if not isinstance(expr, nodes.Root) or not isinstance(plain, sp.Eq):
+            return plain
+        if expr.args[0].lhs == nodes.Cdf(expr.args[1]):
+            return sp.Function("quantile")(plain.rhs)
+        return sp.Function("root")(plain.lhs - plain.rhs, expr.args[1])
 
     def _over_sample(self, expr: nodes.OverSample) -> Expr:
         term, x = expr.args

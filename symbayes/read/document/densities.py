@@ -31,7 +31,8 @@ def by_law(meaning: Meaning, node: Applied, point: Expr, bound: Bound) -> Expr |
     lettered = [d for d in context.lettered if not script and letter in (d.letter, "F") and given == d.given]
     if lettered and (own is None or stem_of(own) == stem_of(lettered[-1].variable)):
         return _value(letter, meaning.random.law(lettered[-1], bound), point)
-    is_guessed = (given or letter == "F") and not isinstance(arguments[0], Entry)
+    is_new_datum = given and letter != "F" and _is_named_as_data(arguments[0]) and arguments[0] not in bound
+    is_guessed = (given or letter == "F") and not isinstance(arguments[0], Entry) and not is_new_datum
     variable = Symbol(script) if script else own or (_only(context, given) if is_guessed else None)
     if variable is None or letter not in (*DENSITY_LETTERS, "F", "M" * bool(script)):
         return None
@@ -45,6 +46,11 @@ def by_law(meaning: Meaning, node: Applied, point: Expr, bound: Bound) -> Expr |
     if letter in ("F", "f") and not (script or given or (known and isinstance(known[0].law, Law))):
         meaning.choices.doubts.append(f"{letter} was taken to belong to the law of {spelt(variable)}")
     return _value(letter, law, point)
+
+
+def _is_named_as_data(argument: Expr) -> bool:
+    """f(y | x) is a prediction, and not the parameter's density at y."""
+    return bool(argument.is_Symbol and stem_of(argument) in ("w", "x", "y", "z"))
 
 
 def _value(letter: str, law: Law, point: Expr) -> Expr:

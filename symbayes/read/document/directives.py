@@ -23,7 +23,7 @@ from .context import Context, Definition, Distribution
 from .declarations import assume
 from .syntax import Applied, Expected, Statistic
 
-USAGE = "assume a < m, suppose a < m, let m = median(Y), Y ~ any density f, variable theta, or skip"
+USAGE = "assume a < m, suppose a < m, let m = median(Y), Y ~ any density f, variable theta, skip, or begin and then end"
 _LETTERS = {"eps": "epsilon", "lam": "lambda"}
 
 

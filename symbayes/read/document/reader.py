@@ -36,8 +36,9 @@ _FROM_LINE = re.compile(r"(\d{1,9}):\s*")
 class Reader:
     def __init__(self, ask: Ask, extra: Sequence[Directive] = ()) -> None:
         """`extra` holds the lines of a context file. One that starts with `42:` applies from that line on."""
-        self._context, self._ask, self._prose = Context(), ask, prose.Prose()
-        self._declarations = Declarations(self._context, self._prose)
+        self._ask, self._prose = ask, prose.Prose()
+        self._enter(Context())
+        self._outer: list[Context] = []  # set aside by `begin`
         self._extra: list[tuple[int, Directive]] = []
         for directive in extra:
             start = _FROM_LINE.match(directive.text)
@@ -48,9 +49,13 @@ class Reader:
         self._skips = False
         self._explained = 0  # the passage up to which a "where …" has been read ahead
 
+    def _enter(self, context: Context) -> None:
+        self._context, self._declarations = context, Declarations(context, self._prose)
+
     def links(self, path: Path, is_latex: bool) -> Iterator[Link]:
         found = list(passages(path, is_latex))
-        self._context.squares = _squared_letters([*found, *(directive for _, directive in self._extra)])
+        squares = _squared_letters([*(directive for _, directive in self._extra), *found])
+        self._context.squares = squares.pop(0)
         for k, passage in enumerate(found):
             line = passage.place.line if isinstance(passage, Formula) and passage.place.file == str(path) else 0
             while self._extra and self._extra[0][0] <= line:
@@ -59,6 +64,11 @@ class Reader:
                 self._context.new_section()
             elif isinstance(passage, Formula):
                 yield from self._formula(passage, found[k + 1 : k + 1 + _LOOKAHEAD], k)
+            elif isinstance(passage, Directive) and passage.text == "begin":
+                self._outer.append(self._context)
+                self._enter(Context(squares=squares.pop(0)))
+            elif isinstance(passage, Directive) and passage.text == "end" and self._outer:
+                self._enter(self._outer.pop())
             elif isinstance(passage, Directive):
                 try:
                     self._obey(passage, "comment")
@@ -188,10 +198,19 @@ class Reader:
         return []
 
 
-def _squared_letters(found: Sequence[Passage]) -> set[str]:
-    formulas = ("".join(token.text for token in each.tokens) for each in found if isinstance(each, Formula))
-    texts = (*formulas, *(each.text for each in found if isinstance(each, Directive)))
-    return {match[1] or match[2] for text in texts for match in _SQUARED.finditer(re.sub(r"[\s{}]", "", text))}
+def _squared_letters(found: Sequence[Passage]) -> list[set[str]]:
+    """Of the document, and then of each part that `begin` opens."""
+    every: list[set[str]] = [set()]
+    within = every[:]
+    for each in found:
+        text = "".join(t.text for t in each.tokens) if isinstance(each, Formula) else getattr(each, "text", "")
+        if isinstance(each, Directive) and text == "begin":
+            every.append(set())
+            within.append(every[-1])
+        elif isinstance(each, Directive) and text == "end":
+            within = within[:-1] or within
+        within[-1].update(match[1] or match[2] for match in _SQUARED.finditer(re.sub(r"[\s{}]", "", text)))
+    return every
 
 
 def _ends_sentence(items: list[Item]) -> bool:
