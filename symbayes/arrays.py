@@ -27,7 +27,7 @@ from .notation.nodes import (
     least,
     parts,
 )
-from .numeric.context import NumericError
+from .numeric.errors import NumericError
 from .numeric.scope import Scope
 from .numeric.setting import Setting
 from .numeric.vectorised import Arrays, Formula, NotVectorised, vectorised

@@ -11,7 +11,7 @@ import sympy as sp
 import symbayes as sb
 from symbayes.notation.functions import ungroup
 from symbayes.notation.language import written
-from symbayes.numeric.context import NumericError
+from symbayes.numeric.errors import NumericError
 from symbayes.numeric.scope import Scope
 from symbayes.numeric.setting import Setting
 from symbayes.read.formula import Vocabulary, parse_formula

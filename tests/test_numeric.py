@@ -6,7 +6,8 @@ import sympy as sp
 
 from symbayes.notation.functions import call
 from symbayes.notation.nodes import Derivative, Integral
-from symbayes.numeric.context import Divergent
+from symbayes.numeric.errors import Divergent
+from symbayes.numeric.reals import raw
 from symbayes.numeric.scope import Scope
 from symbayes.numeric.setting import Setting
 
@@ -17,7 +18,7 @@ R, oo = sp.Rational, sp.oo
 def value(expr):
     scope = Scope(Setting({d: R(3, 4)}), {}, None, 56)
     with scope.working():
-        return mpmath.mp.make_mpf(scope.value(expr)._mpf_)
+        return mpmath.mp.make_mpf(raw(scope.value(expr)))
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from ..model.problem import Problem, printed_form
 from ..notation.language import written
 from ..notation.nodes import free
 from ..numeric.clock import OutOfTime, check_time, time_limit
-from ..numeric.context import Divergent, NumericError
+from ..numeric.errors import Divergent, NumericError
 from ..numeric.scope import Scope
 from ..numeric.setting import Setting
 from ..numeric.vectorised import NotVectorised, vectorised

@@ -22,7 +22,8 @@ from ..notation.nodes import (
     free,
 )
 from ..notation.printer import Letters
-from ..numeric.context import NumericError, decimal
+from ..numeric.errors import NumericError
+from ..numeric.reals import decimal
 from ..numeric.records import Records, Row
 from ..refusal import Refusal
 from .numbers import Numbers

@@ -8,7 +8,7 @@ from sympy import Expr
 from ..model.problem import Problem
 from ..notation.nodes import ZERO, Compare
 from ..numeric.clock import OutOfTime
-from ..numeric.context import Divergent, NumericError, TooFlat
+from ..numeric.errors import Divergent, NumericError, TooFlat
 from ..proof.record import Estimate, Proof, Step
 from ..proof.statements import Distributed
 from ..proof.writer import Writer, listing

@@ -34,7 +34,8 @@ from ..notation.nodes import (
     free,
     parts,
 )
-from ..numeric.context import Real
+from ..numeric import reals
+from ..numeric.reals import Real
 from ..numeric.scope import Scope
 from ..numeric.setting import Setting
 from ..refusal import Refusal
@@ -125,7 +126,7 @@ class Numbers:
             return self.scope.holds(condition)
 
     def as_float(self, value: Real) -> Expr:
-        return sp.Float._new(value._mpf_, self.scope.mp.prec, zero=False) if value else sp.S.Zero
+        return sp.Float._new(reals.raw(value), reals.bits(), zero=False) if value else sp.S.Zero
 
     @cached_property
     def replacements(self) -> dict[Expr, Expr]:

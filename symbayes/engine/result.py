@@ -32,7 +32,8 @@ from ..notation.nodes import (
     parts,
 )
 from ..notation.printer import SHOWN_DIGITS, Letters
-from ..numeric.context import decimal
+from ..numeric import reals
+from ..numeric.reals import decimal
 from ..proof.record import Candidate, CandidateTable, Conclusion, Estimate, Step, Text, steps_in
 from ..proof.statements import Distributed, Minimises, Relation
 from ..proof.writer import Writer, listing, text
@@ -86,7 +87,7 @@ def readable_law(law: Law, numbers: Numbers) -> Law:
 def valued(expr: Expr, value: Expr, numbers: Numbers) -> Relation:
     if not value.is_Float:
         return Relation(expr, "=", value)
-    return Relation(expr, "approx", Decimal(decimal(numbers.scope.mp.mpf(value._mpf_), SHOWN_DIGITS)))
+    return Relation(expr, "approx", Decimal(decimal(reals.from_raw(value._mpf_), SHOWN_DIGITS)))
 
 
 def conclude(task: Task, outcome: Outcome, numbers: Numbers, writer: Writer) -> Estimate:

@@ -7,8 +7,10 @@ from sympy import Expr
 
 from ..notation.nodes import Decimal, Density, Interval, Risk, Ties
 from ..notation.printer import SHOWN_DIGITS
-from ..numeric.context import Divergent, Real, decimal
+from ..numeric import reals
+from ..numeric.errors import Divergent
 from ..numeric.landscape import Landscape, Place
+from ..numeric.reals import Real, decimal
 from ..numeric.scope import Scope
 from ..proof.record import Candidate, Proof, Step
 from ..proof.statements import Relation, Turns
@@ -77,8 +79,8 @@ def own_candidates(proof: Proof) -> tuple[Candidate, ...]:
         try:
             height = scope.value(Risk(inside, 0) if problem.loss.vanishing is None else Density(inside))
         except Divergent:
-            height = scope.mp.inf
-        shown = sp.Float(height, scope.digits)
+            height = reals.INF
+        shown = sp.Float(reals.mpmath().make_mpf(reals.raw(height)), scope.digits)
     return tuple(
         Candidate(item, _KINDS["flat" if isinstance(item, Interval) else "minimum"], shown, True) for item in items
     )
@@ -109,9 +111,8 @@ def _as_expr(numbers: Numbers, start: Real, end: Real | None, brackets: str) -> 
 
 def as_number(numbers: Numbers, value: Real) -> Expr:
     """A short decimal where the value is one to every digit computed, such as an atom or an end; else a Float."""
-    mp = numbers.scope.mp
-    if mp.isinf(value):
+    if reals.is_infinite(value):
         return sp.oo if value > 0 else -sp.oo
-    short = mp.nstr(value, 12)
-    is_short = abs(mp.mpf(short) - value) <= abs(value) * mp.eps * 64 and abs(mp.mag(value or 1)) < 100
+    short = reals.decimal(value, 12)
+    is_short = abs(reals.of(short) - value) <= abs(value) * 128 / 2 ** reals.bits() and abs(reals.mag(value or 1)) < 100
     return sp.Rational(short) if is_short else numbers.as_float(value)

@@ -1,1 +1,1 @@
-"""Arbitrary-precision work in mpmath: evaluation, quadrature, series, roots and global search."""
+"""Arbitrary-precision work: evaluation, quadrature, series, roots and global search."""

@@ -1,7 +1,6 @@
 """Sums such as 1 − e^(−θ), which lose every digit as θ nears an end of its range."""
 
 from collections.abc import Callable
-from typing import Any
 
 import sympy as sp
 from sympy import Expr, Symbol
@@ -20,7 +19,8 @@ from ..notation.nodes import (
     parts,
 )
 from ..notation.printer import is_negative
-from .context import Real
+from . import reals
+from .reals import Real
 
 _SPARE_BITS = 20
 _MOST_BITS = 30_000
@@ -60,11 +60,11 @@ def may_cancel(total: Expr, variable: Symbol) -> bool:
     )
 
 
-def resolved(mp: Any, terms: list[Real], again: Callable[[], Real]) -> Real:
+def resolved(terms: list[Real], again: Callable[[], Real]) -> Real:
     """The sum of the terms. While most of its digits cancel, it is taken `again` with more."""
-    total, top, extra = mp.fsum(terms), max(map(mp.mag, terms)), 0
-    while mp.isfinite(top) and top - mp.mag(total) > extra + _SPARE_BITS and extra < _MOST_BITS:
-        extra = min(top - mp.mag(total), 2 * extra + mp.prec) + _SPARE_BITS
-        with mp.extraprec(extra):
+    total, top, extra = reals.fsum(terms), max(map(reals.mag, terms)), 0
+    while reals.is_finite(top) and top - reals.mag(total) > extra + _SPARE_BITS and extra < _MOST_BITS:
+        extra = min(top - reals.mag(total), 2 * extra + reals.bits()) + _SPARE_BITS
+        with reals.more_bits(extra):
             total = again()
     return total

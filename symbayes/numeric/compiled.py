@@ -30,10 +30,11 @@ from ..notation.nodes import (
     is_call,
     switch_of,
 )
-from . import special
+from . import reals, special
 from .cancellation import excess_over_one, may_cancel, resolved, without_cancellation
-from .context import Real, Undefined, sign
+from .errors import Undefined
 from .quadrature import Abscissa, Integrand, Span
+from .reals import Real, sign
 
 if TYPE_CHECKING:
     from .scope import Scope
@@ -77,28 +78,28 @@ def compile_expr(expr: Expr, scope: Scope, site: Site) -> Compiled:
     if isinstance(expr, Density) and expr.args[0] == site.variable:
         return scope.posterior.density_function(replace(site, judge=None))
     if isinstance(expr, Derivative) and expr.args[1] not in free(expr.args[0]):
-        return scope.mp.zero
+        return reals.ZERO
     if isinstance(expr, Derivative) and (slope := _confirmed_slope(expr, scope, site)) is not None:
         return compile_expr(slope, scope, site)
     if isinstance(expr, SampleSum):
         terms = ((count, compile_expr(expr.args[0], row, site)) for row, count in scope.observations(expr.args[1]))
-        return _sum([_product([scope.mp.mpf(count), term], scope) for count, term in terms], scope)
+        return _sum([_product([reals.of(count), term], scope) for count, term in terms], scope)
     if isinstance(expr, SampleProduct):
         factors = ((count, compile_expr(expr.args[0], row, site)) for row, count in scope.observations(expr.args[1]))
         return _product([f if count == 1 else _integer_power(as_function(f), count) for count, f in factors], scope)
     if isinstance(expr, sp.exp) and (line := linear_parts(expr.args[0], scope, site.variable)):
-        return _exponential_of_line(*line, scope.mp)
+        return _exponential_of_line(*line)
     if isinstance(expr, sp.log):
         return _logarithm(expr.args[0], scope, site)
     if expr.is_Pow and not expr.exp.is_Integer and site.variable not in free(expr.exp):
-        mp, exponent = scope.mp, scope.value(expr.exp)
-        if not mp.isint(2 * exponent) or may_cancel(expr.base, site.variable):
+        exponent = scope.value(expr.exp)
+        if not reals.is_whole(2 * exponent) or may_cancel(expr.base, site.variable):
             log_base = as_function(_logarithm(expr.base, scope, site))
-            return lambda point: special.exp(mp, exponent * log_base(point))
+            return lambda point: reals.exp(exponent * log_base(point))
     if expr.is_Pow and expr.exp.is_Integer:
         base = (_with_all_digits if expr.exp < 0 else compile_expr)(expr.base, scope, site)
         return _integer_power(as_function(base), int(expr.exp))
-    if operation := special.operation(scope.mp, expr):
+    if operation := special.operation(expr):
         apply, operands = operation[0], [as_function(compile_expr(arg, scope, site)) for arg in operation[1]]
         if len(operands) == 1:
             only = operands[0]
@@ -138,7 +139,7 @@ def _confirmed_slope(expr: Derivative, scope: Scope, site: Site) -> Expr | None:
         return None
     if contains(slope := derivative(*expr.args[:2]), Derivative):
         return None
-    there = scope.bind(site.variable, site.probe if site.probe is not None else scope.mp.nint(site.span.at(0)))
+    there = scope.bind(site.variable, site.probe if site.probe is not None else reals.nearest(site.span.at(0)))
     is_confirmed = abs(there.value(slope) - there.value(expr)) <= abs(there.value(expr)) * scope.tolerance
     return slope if is_confirmed else None
 
@@ -167,7 +168,7 @@ def _choice(expr: Expr, switch: Expr, scope: Scope, site: Site) -> Integrand:
 def _integer_power(base: Integrand, exponent: int) -> Integrand:
     def raised(point: Abscissa) -> Real:
         try:
-            return base(point) ** exponent
+            return reals.whole_power(base(point), exponent)
         except ZeroDivisionError:
             raise Undefined("a division by zero") from None
 
@@ -176,11 +177,11 @@ def _integer_power(base: Integrand, exponent: int) -> Integrand:
 
 def _sum(terms: list[Compiled], scope: Scope) -> Compiled:
     moving = [term for term in terms if callable(term)]
-    constant = scope.mp.fsum(term for term in terms if not callable(term))
+    constant = reals.fsum(term for term in terms if not callable(term))
     if not moving:
         return constant
     if len(moving) > 2:
-        fsum = scope.mp.fsum
+        fsum = reals.fsum
         return lambda point: fsum([constant, *[term(point) for term in moving]])
     first, last = moving[0], moving[-1]
     both = first if len(moving) == 1 else lambda point: first(point) + last(point)
@@ -200,14 +201,14 @@ def _with_all_digits(expr: Expr, scope: Scope, site: Site) -> Compiled:
                 x = whole.lower + point.below if point.below < point.above else whole.upper - point.above
             return scope.bind(site.variable, x, remember=False).value(expr)
 
-        return resolved(scope.mp, [term(point) for term in terms], again)
+        return resolved([term(point) for term in terms], again)
 
     return value
 
 
 def _product(factors: list[Compiled], scope: Scope) -> Compiled:
     moving = [factor for factor in factors if callable(factor)]
-    constant = scope.mp.fprod(factor for factor in factors if not callable(factor))
+    constant = reals.fprod(factor for factor in factors if not callable(factor))
     if not moving or not constant:
         return constant
 
@@ -219,7 +220,10 @@ def _product(factors: list[Compiled], scope: Scope) -> Compiled:
             value *= factor(point)
         return value
 
-    variable_part = moving[0] if len(moving) == 1 else product
+    def long_product(point: Abscissa) -> Real:
+        return reals.fprod([factor(point) for factor in moving])
+
+    variable_part = first if not rest else product if len(rest) < 32 else long_product
     return variable_part if constant == 1 else lambda point: constant * variable_part(point)
 
 
@@ -236,11 +240,11 @@ def _degree(expr: Expr, variable: Symbol) -> int:
 
 def linear_parts(expr: Expr, scope: Scope, variable: Symbol) -> tuple[Real, Real] | None:
     """(a, b) where `expr` is a + b·variable."""
-    mp, degree = scope.mp, _degree(expr, variable)
+    degree = _degree(expr, variable)
     if degree != 1:
-        return None if degree else (scope.value(expr), mp.zero)
+        return None if degree else (scope.value(expr), reals.ZERO)
     if expr.is_Symbol:
-        return mp.zero, mp.one
+        return reals.ZERO, reals.ONE
     lines = [line for arg in expr.args if (line := linear_parts(arg, scope, variable))]
     intercept, slope = lines[0]
     for a, b in lines[1:]:
@@ -249,13 +253,13 @@ def linear_parts(expr: Expr, scope: Scope, variable: Symbol) -> tuple[Real, Real
     return intercept, slope
 
 
-def _exponential_of_line(intercept: Real, slope: Real, mp: Any) -> Integrand:
+def _exponential_of_line(intercept: Real, slope: Real) -> Integrand:
     """exp(a + bθ) as eᵃ·exp(bθ), with the second factor kept on each node for other values of a."""
-    factor, key = special.exp(mp, intercept), slope._mpf_
+    factor, key = reals.exp(intercept), ("exp", slope)
 
     def exponential(point: Abscissa) -> Real:
         if (known := point.memo.get(key)) is None:
-            known = point.memo[key] = special.exp(mp, slope * point.x)
+            known = point.memo[key] = reals.exp(slope * point.x)
         return factor * known
 
     return exponential
@@ -276,9 +280,9 @@ def _distance_to_end(expr: Expr, scope: Scope, site: Site) -> Integrand | None:
 
 def _logarithm(argument: Expr, scope: Scope, site: Site, of_size: bool = False) -> Compiled:
     """log(argument), or log|argument|. It is kept on each node where nothing else can change it."""
-    mp, inner = scope.mp, _with_all_digits(argument, scope, site)
+    inner = _with_all_digits(argument, scope, site)
     if not callable(inner):
-        return special.log(mp, abs(inner) if of_size else inner)
+        return special.log(abs(inner) if of_size else inner)
     excess = excess_over_one(argument)
     small = None if excess is None else as_function(compile_expr(excess, scope, site))
     is_kept = free(argument) == {site.variable} and site.probe is not None
@@ -286,11 +290,11 @@ def _logarithm(argument: Expr, scope: Scope, site: Site, of_size: bool = False) 
     def logarithm(point: Abscissa) -> Real:
         if not is_kept or (known := point.memo.get(argument)) is None:
             value = inner(point)
-            if of_size and value._mpf_[0]:
-                return mp.ln(-value)
-            known = special.log(mp, value)
-            if small and mp.mag(known) < -20:
-                known = special.log1p(mp, small(point))
+            if of_size and value < 0:
+                return reals.ln(-value)
+            known = special.log(value)
+            if small and reals.mag(known) < -20:
+                known = reals.log1p(small(point))
             if is_kept:
                 point.memo[argument] = known
         return known
@@ -300,7 +304,6 @@ def _logarithm(argument: Expr, scope: Scope, site: Site, of_size: bool = False) 
 
 def compile_log(expr: Expr, scope: Scope, site: Site) -> Compiled:
     """log|expr| as Σ coefficient × term, with like terms merged: a product over the sample costs one factor's time."""
-    mp = scope.mp
     terms: dict[Any, list[Any]] = {}
     constants = []
 
@@ -308,7 +311,7 @@ def compile_log(expr: Expr, scope: Scope, site: Site) -> Compiled:
         key = (kind, part, id(within) if free(part) & within.bound - scope.bound else None)
         if key not in terms:
             compiled = _logarithm(part, within, site, True) if kind == "log" else compile_expr(part, within, site)
-            terms[key] = [mp.zero, compiled, within]
+            terms[key] = [reals.ZERO, compiled, within]
         terms[key][0] += weight
 
     def linear(part: Expr, weight: Real, within: Scope) -> None:
@@ -325,7 +328,7 @@ def compile_log(expr: Expr, scope: Scope, site: Site) -> Compiled:
                 linear(part.args[0], weight * count, row)
         elif part.is_Mul and len(moving) == 1:
             fixed = (within.value(arg) for arg in part.args if arg is not moving[0])
-            linear(moving[0], weight * mp.fprod(fixed), within)
+            linear(moving[0], weight * reals.fprod(fixed), within)
         else:
             add("plain", part, weight, within)
 
@@ -335,7 +338,7 @@ def compile_log(expr: Expr, scope: Scope, site: Site) -> Compiled:
         if isinstance(part, sp.exp):
             linear(part.args[0], weight, within)
         elif site.variable not in free(part):
-            constants.append(weight * mp.ln(abs(within.value(part))))
+            constants.append(weight * reals.ln(abs(within.value(part))))
         elif part.is_Mul or isinstance(part, Times | Group) or is_call(part, "abs"):
             for factor in getattr(part, "operands", part.args):
                 logarithmic(factor, weight, within)
@@ -349,10 +352,10 @@ def compile_log(expr: Expr, scope: Scope, site: Site) -> Compiled:
         else:
             add("log", part, weight, within)
 
-    logarithmic(expr, mp.one, scope)
-    constant = mp.fsum([*constants, *(w * value for w, value, _ in terms.values() if w and not callable(value))])
+    logarithmic(expr, reals.ONE, scope)
+    constant = reals.fsum([*constants, *(w * value for w, value, _ in terms.values() if w and not callable(value))])
     pairs = [(weight, function) for weight, function, _ in terms.values() if weight and callable(function)]
-    if not pairs or constant == mp.ninf:
+    if not pairs or constant == -reals.INF:
         return constant
 
     def log_size(point: Abscissa) -> Real:

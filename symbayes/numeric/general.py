@@ -13,10 +13,12 @@ from sympy import Expr, Symbol
 
 from ..notation.general import At, Peak, Product, Solution, Tends
 from ..notation.nodes import Accumulation, Derivative, Integral, Series, contains, free, is_call, parts
+from . import reals
 from .clock import check_time
-from .context import Divergent, NotConverged, NumericError, Real, Undefined, sign
+from .errors import Divergent, NotConverged, NumericError, Undefined
 from .integrals import difference_quotient
 from .quadrature import Span
+from .reals import Real, sign
 from .roots import bracketed
 from .scope import Scope
 from .setting import Setting
@@ -51,7 +53,7 @@ class GeneralScope(Scope):
         check_time()
         is_approximate = isinstance(expr, Integral | Solution | Peak)  # so that more digits serve for fewer
         values = frozenset((s, self.value(s) if s in self.bound else self._exact.get(s)) for s in free(expr))
-        key = (expr, values, None if is_approximate else self.mp.prec)
+        key = (expr, values, None if is_approximate else reals.bits())
         if self._known.get(key, (0, None))[0] < self.digits:
             try:
                 self._known[key] = self.digits, self._computed(expr)
@@ -77,7 +79,7 @@ class GeneralScope(Scope):
         return super()._evaluate(expr)
 
     def _at(self, expr: Expr, variable: Symbol, x: Real) -> Real:
-        return self.bind(variable, self.mp.mpf(x), remember=False).value(expr)
+        return self.bind(variable, reals.of(x), remember=False).value(expr)
 
     def _is_direct(self, series: Series) -> bool:
         """Whether it is short, or has terms that take longer the further out they are."""
@@ -88,26 +90,26 @@ class GeneralScope(Scope):
     def _term_by_term(self, expr: Accumulation) -> Real:
         term, variable = expr.args[:2]
         first, last = -self.floor(-self.value(expr.args[2])), self.floor(self.value(expr.args[3]))
-        if self.mp.isinf(first) or (isinstance(expr, Product) and last - first > _MOST_TERMS):
+        if reals.is_infinite(first) or (isinstance(expr, Product) and last - first > _MOST_TERMS):
             raise NotConverged("there are too many terms")
         terms: list[Real] = []
-        size, quiet = self.mp.zero, 0
+        size, quiet = reals.ZERO, 0
         while (k := first + len(terms)) <= last and quiet < 12:
             check_time()
             terms.append(self._at(term, variable, k))
             size += abs(terms[-1])
-            quiet = quiet + 1 if self.mp.isinf(last) and abs(terms[-1]) * len(terms) < size * self.tolerance else 0
+            quiet = quiet + 1 if reals.is_infinite(last) and abs(terms[-1]) * len(terms) < size * self.tolerance else 0
             if len(terms) > _MOST_TERMS + 1:
                 raise NotConverged("the series converges too slowly")
-        return self.mp.fprod(terms) if isinstance(expr, Product) else self.add(terms or [self.mp.zero])
+        return reals.fprod(terms) if isinstance(expr, Product) else self.add(terms or [reals.ZERO])
 
     def _require_falling_tails(self, integral: Integral) -> None:
         integrand, variable = integral.args[:2]
         moving = [part for part in parts(integrand) if variable in free(part)]
         if any(isinstance(part, Accumulation | Derivative | Tends) or is_call(part, "sin", "cos") for part in moving):
             return
-        for end in filter(self.mp.isinf, map(self.value, integral.args[2:])):
-            places = [sign(end) * self.mp.mpf(10) ** k for k in (8, 12, 16)]
+        for end in filter(reals.is_infinite, map(self.value, integral.args[2:])):
+            places = [sign(end) * reals.ten_to(k) for k in (8, 12, 16)]
             try:
                 heights = [abs(x * self._at(integrand, variable, x)) for x in places]
             except NumericError:
@@ -117,11 +119,11 @@ class GeneralScope(Scope):
 
     def _tends(self, expr: Tends) -> Real:
         (inner, variable), end, side = expr.args[:2], self.value(expr.args[2]), int(expr.args[3])
-        if isinstance(expr, At) and self.mp.isfinite(end):
+        if isinstance(expr, At) and reals.is_finite(end):
             with suppress(Undefined):
                 return self._at(inner, variable, end)
         limits = []
-        for each in (-sign(end),) if self.mp.isinf(end) else (side,) if side else (1, -1):
+        for each in (-sign(end),) if reals.is_infinite(end) else (side,) if side else (1, -1):
             with suppress(Undefined):
                 limits.append(self._from_one_side(inner, variable, end, each))
         if not limits:
@@ -132,32 +134,33 @@ class GeneralScope(Scope):
 
     def _from_one_side(self, inner: Expr, variable: Symbol, end: Real, side: int) -> Real:
         """Three ever closer values must settle, shrink or grow. Integrals are not taken so far out."""
-        mp = self.mp
         is_slow = any(isinstance(part, Accumulation) and variable in free(part) for part in parts(inner))
         reach = self.digits + 4 if is_slow else 3 * self.digits
-        with mp.extradps(7 * reach):
-            steps = [side * mp.mpf(10) ** -(k * reach) for k in (1, 2, 3)]
-            far, near, nearer = (self._at(inner, variable, -1 / h if mp.isinf(end) else end + h) for h in steps)
-        if near == nearer or abs(near - nearer) <= abs(nearer) * self.tolerance < mp.inf:
+        with reals.more_digits(7 * reach):
+            steps = [side * reals.ten_to(-(k * reach)) for k in (1, 2, 3)]
+            far, near, nearer = (
+                self._at(inner, variable, -1 / h if reals.is_infinite(end) else end + h) for h in steps
+            )
+        if near == nearer or abs(near - nearer) <= abs(nearer) * self.tolerance < reals.INF:
             return +nearer
         if abs(nearer) * 1000 <= abs(near) and abs(near) * 1000 <= abs(far):
-            return mp.zero
+            return reals.ZERO
         if sign(far) == sign(nearer) and abs(nearer) - abs(near) >= (abs(near) - abs(far)) * 0.9 > 1:
-            return sign(nearer) * mp.inf
+            return sign(nearer) * reals.INF
         raise NotConverged("the limit has not settled")
 
     def _samples(self, expr: Expr, variable: Symbol, places: list[Real]) -> list[tuple[Real, Real]]:
         samples = []
         for x in places:
             with suppress(NumericError):
-                samples.append((self.mp.mpf(x), self.rough._at(expr, variable, x)))  # type: ignore[attr-defined]
+                samples.append((reals.of(x), self.rough._at(expr, variable, x)))  # type: ignore[attr-defined]
         return samples
 
     def _zero_between(self, expr: Expr, variable: Symbol, start: Real, end: Real) -> Real:
         ends = [(x, self._at(expr, variable, x)) for x in (start, end)]
         if sign(ends[0][1]) == sign(ends[1][1]):
             raise Undefined("the sign does not change")
-        x = bracketed(self.mp, lambda x: self._at(expr, variable, x), ends[0], ends[1], self.digits)
+        x = bracketed(lambda x: self._at(expr, variable, x), ends[0], ends[1], self.digits)
         if abs(self._at(expr, variable, x)) > max(abs(value) for _, value in ends) * self.tolerance**0.5:
             raise Undefined("the sign changes at a jump or a pole")
         return x
@@ -166,7 +169,7 @@ class GeneralScope(Scope):
         (residual, *conditions), variable = expr.args[0].args, expr.args[1]
         if expr.args[2] > 0:  # it rises
             k = bisect_left(_EVERYWHERE, True, key=lambda x: self.rough._at(residual, variable, x) > 0)  # type: ignore[attr-defined]
-            return self._zero_between(residual, variable, *map(self.mp.mpf, ([-1e9, *_EVERYWHERE, 1e9][k : k + 2])))
+            return self._zero_between(residual, variable, *map(reals.of, ([-1e9, *_EVERYWHERE, 1e9][k : k + 2])))
         samples = [sample for sample in self._samples(residual, variable, _places_for(residual)) if sample[1]]
         brackets = [(a, b) for (a, left), (b, right) in pairwise(samples) if sign(left) != sign(right)]
         for bracket in brackets[:: -1 if expr.args[2] < 0 else 1]:
@@ -179,7 +182,7 @@ class GeneralScope(Scope):
     def _peak(self, expr: Peak) -> Real:
         """The highest of the interior peaks that a scan finds. A higher value towards an end gives no answer."""
         height, variable = expr.args[:2]
-        span = Span(self.mp, *map(self.value, expr.args[2:]))
+        span = Span(*map(self.value, expr.args[2:]))
         samples = self._samples(
             height, variable, _places_for(height) if span.is_line else [span.at(u) for u in _ACROSS]
         )
@@ -188,7 +191,7 @@ class GeneralScope(Scope):
         summits = [(a[0], c[0]) for a, b, c in triples if max(a[1], c[1]) + abs(b[1]) * 1e-9 < b[1]]
         peaks = [self._zero_between(slope, variable, *ends) for ends in summits]
         heights = dict(self._samples(height, variable, peaks))
-        best = max(peaks, key=lambda x: heights.get(x, self.mp.ninf), default=None)
-        if best is None or heights.get(best, self.mp.ninf) < max(samples[0][1], samples[-1][1]):
+        best = max(peaks, key=lambda x: heights.get(x, -reals.INF), default=None)
+        if best is None or heights.get(best, -reals.INF) < max(samples[0][1], samples[-1][1]):
             raise Undefined("there is no extreme inside the range")
         return best

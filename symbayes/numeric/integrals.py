@@ -12,11 +12,14 @@ from sympy import Expr, Mul, Symbol, cacheit, exp
 
 from ..notation.derivative import derivative
 from ..notation.nodes import Accumulation, Density, MeanGiven, Series, Times, contains, free, parts
+from . import reals
 from .compiled import Site, as_function, compile_expr, compile_log
-from .context import Divergent, NotConverged, NumericError, Real, Undefined, sign
+from .errors import Divergent, NotConverged, NumericError, Undefined
 from .pieces import cuts, landmarks, sharp_points
 from .quadrature import MAX_LEVEL, Grid, Integrand, Span, fit, gauss
+from .reals import Real, sign
 from .series import Places, summed
+from .wide import scaled
 
 if TYPE_CHECKING:
     from .scope import Scope
@@ -49,10 +52,10 @@ def accumulate(node: Accumulation, scope: Scope) -> Real:
                     ),
                 }
             )
-        spans = [Span(scope.mp, a, b) for a, b in pairwise(ends)]
+        spans = [Span(a, b) for a, b in pairwise(ends)]
         results = [_smooth_piece(term, scope, variable, span) for term in _apart(integrand, variable) for span in spans]
-    total, size = (scope.mp.fsum(result[i] for result in results) for i in (0, 1))
-    return total if abs(total) > size * scope.tolerance else scope.mp.zero
+    total, size = (reals.fsum(result[i] for result in results) for i in (0, 1))
+    return total if abs(total) > size * scope.tolerance else reals.ZERO
 
 
 @cacheit
@@ -71,7 +74,7 @@ def _apart(integrand: Expr, variable: Symbol) -> tuple[Expr, ...]:
 
 def on_grids(f: Integrand, grids: list[Grid], scope: Scope, levels: int = MAX_LEVEL) -> tuple[Real, Real]:
     results = [grid.integrate(f, scope.digits, levels) for grid in grids]
-    return scope.mp.fsum(value for value, _ in results), scope.mp.fsum(size for _, size in results)
+    return reals.fsum(value for value, _ in results), reals.fsum(size for _, size in results)
 
 
 def _smooth_piece(integrand: Expr, scope: Scope, variable: Symbol, span: Span) -> tuple[Real, Real]:
@@ -85,7 +88,7 @@ def _smooth_piece(integrand: Expr, scope: Scope, variable: Symbol, span: Span) -
         if not contains(integrand, exp) and (edge := scope.posterior.remote_edge(span)) is not None:
             with suppress(NumericError):
                 value = as_function(f)(span.point(edge))
-                if value and scope.mp.mag(value) < -_REMOTE_BITS:  # so far out that only its sign can matter
+                if value and reals.mag(value) < -_REMOTE_BITS:  # so far out that only its sign can matter
                     return value, abs(value)
         try:
             if nearby := scope.posterior.fitted_near(span):
@@ -120,15 +123,15 @@ def _series(term: Expr, scope: Scope, variable: Symbol, first: Real, last: Real)
             first, last = max(first, posterior.lower), min(last, posterior.upper)
         f = as_function(compile_expr(term, scope, Site(variable, posterior.lattice)))
         return posterior.total(f, first, last, joints, scope, term)
-    span = Span(scope.mp, first, last)
-    places = Places(span, lambda k: span.point(scope.mp.mpf(k)), (-50, int(max(first, 0)) + 50), joints)
+    span = Span(first, last)
+    places = Places(span, lambda k: span.point(reals.of(k)), (-50, int(max(first, 0)) + 50), joints)
     return summed(as_function(compile_expr(term, scope, Site(variable, span))), scope, first, last, places, term)
 
 
 def _stencil(order: int, scope: Scope, variable: Symbol) -> Iterator[tuple[Real, Scope]]:
     """The weights and places of a central difference with a step far below the digits in use."""
-    mp, centre = scope.mp, scope.value(variable)
-    step = mp.ldexp(1, mp.mag(centre or 1) - int(3.33 * (scope.precise_digits + 12)))
+    centre = scope.value(variable)
+    step = scaled(reals.ONE, reals.mag(centre or 1) - int(3.33 * (scope.precise_digits + 12)))
     for j in range(order + 1):
         weight = (-1) ** j * comb(order, j) / (2 * step) ** order
         yield weight, scope.bind(variable, centre + (order - 2 * j) * step, remember=False)
@@ -136,8 +139,8 @@ def _stencil(order: int, scope: Scope, variable: Symbol) -> Iterator[tuple[Real,
 
 def _precision_for(order: int, scope: Scope, variable: Symbol) -> Any:
     """Enough digits for a difference quotient. A tiny value takes a tiny step, which loses more."""
-    smallness = min(3000, max(0, -scope.mp.mag(scope.value(variable) or 1) // 3))
-    return scope.mp.extradps(order * (scope.precise_digits + 14 + smallness))
+    smallness = min(3000, max(0, -reals.mag(scope.value(variable) or 1) // 3))
+    return reals.more_digits(order * (scope.precise_digits + 14 + smallness))
 
 
 def difference_quotient(expr: Expr, scope: Scope, variable: Symbol, order: int) -> Real:
@@ -169,9 +172,9 @@ def accumulation_derivative(node: Accumulation, scope: Scope, parameter: Symbol,
             for w, there in _stencil(order, scope, parameter)
             for sliver in _slivers(node, parameter, here, there)
         ]
-    total = scope.mp.fsum([smooth, *terms])
-    rounding = scope.mp.eps * 1000 * scope.mp.mpf(10) ** ((1 - order) * (scope.precise_digits + 12))
-    return total if abs(total) > scope.mp.fsum(terms, absolute=True) * rounding else scope.mp.zero
+    total = reals.fsum([smooth, *terms])
+    rounding = scaled(reals.of(2000), -reals.bits()) * reals.ten_to((1 - order) * (scope.precise_digits + 12))
+    return total if abs(total) > reals.fsum(map(abs, terms)) * rounding else reals.ZERO
 
 
 def _separated(integrand: Expr, parameter: Symbol) -> tuple[Expr, list[Expr]]:
@@ -189,7 +192,7 @@ def _confirm_derivative(f: Expr, slope: Expr, scope: Scope, variable: Symbol, pa
     near = scope.value(parameter)
     for x in scope.posterior.quantiles((0.13, 0.91)):
         there = scope.bind(variable, x).bind(
-            parameter, near * 1.0371 if abs(near) > 1e-12 else scope.mp.mpf(0.37) * (sign(near) or 1)
+            parameter, near * 1.0371 if abs(near) > 1e-12 else reals.of(0.37) * (sign(near) or 1)
         )
         try:
             symbolic, numeric = there.value(slope), difference_quotient(f, there, parameter, order)
@@ -207,9 +210,9 @@ def _slivers(node: Accumulation, parameter: Symbol, here: Scope, there: Scope) -
     ranges = [(scope.value(node.args[2]), scope.value(node.args[3])) for scope in (here, there)]
     before, after = (set(cuts(moving, s, variable, *ends)) for s, ends in zip((here, there), ranges, strict=True))
     for start, end in pairwise(sorted(before | after)):
-        if not end - start < max(abs(start), abs(end), 1) * here.mp.mpf(10) ** -(here.precise_digits + 2):
+        if not end - start < max(abs(start), abs(end), 1) * reals.ten_to(-(here.precise_digits + 2)):
             continue
-        span = Span(here.mp, start, end)
+        span = Span(start, end)
         middle = span.point((start + end) / 2)
         is_inside = [a < middle.x < b for a, b in ranges]
         new = there.bind(variable, middle.x, remember=False).value(moving) if is_inside[1] else 0
@@ -224,4 +227,4 @@ def _slivers(node: Accumulation, parameter: Symbol, here: Scope, there: Scope) -
             old = new if abs(new - old) < _LEAST_JUMP else old
         if new != old:
             at_middle = there.bind(variable, middle.x, remember=False)
-            yield (end - start) * (new - old) * here.mp.fprod(map(at_middle.value, fixed))
+            yield (end - start) * (new - old) * reals.fprod(map(at_middle.value, fixed))

@@ -12,9 +12,11 @@ from sympy import Dummy, Expr
 
 from ..notation.functions import substitute
 from ..notation.nodes import Density, Derivative, Expectation, Plus, Risk, Times
-from .context import Divergent, NumericError, Real
+from . import reals
+from .errors import Divergent, NumericError
 from .pieces import cuts
 from .quadrature import Span
+from .reals import Real
 from .roots import Sample
 from .scope import Scope
 from .search import likely_values, precise_root, rough_root, sampled, scan_points, sign_changes
@@ -35,7 +37,7 @@ class Place:
 
     @property
     def inside(self) -> Real:
-        return self.at if self.until is None else Span(self.at.context, self.at, self.until).at(0)
+        return self.at if self.until is None else Span(self.at, self.until).at(0)
 
 
 class Landscape:
@@ -66,13 +68,13 @@ class Landscape:
         at_break = [b for b in posterior.breaks if not self.scope.add([x, -b])]
         if not at_break:
             return -posterior.density_at(x)
-        with self.scope.mp.extradps(2 * self.scope.digits):
+        with reals.more_digits(2 * self.scope.digits):
             gap = posterior.spread * self.scope.tolerance**1.5
             return -max(posterior.density_at(at_break[0] + side * gap) for side in (-1, 1))
 
     @cached_property
     def _reference(self) -> Real:
-        points = scan_points(Span(self.scope.mp, self.lower, self.upper), self._likely((0.5,)), ())
+        points = scan_points(Span(self.lower, self.upper), self._likely((0.5,)), ())
         return points[0]
 
     @cached_property
@@ -98,7 +100,7 @@ class Landscape:
         scope, posterior = self.scope, self.scope.posterior
         if self.of_density:
             return [x for x in posterior.breaks if self.lower < x < self.upper]
-        places = self._atoms if posterior.is_discrete else filter(scope.mp.isfinite, posterior.breaks)
+        places = self._atoms if posterior.is_discrete else filter(reals.is_finite, posterior.breaks)
         found = sorted([*(kink for x in places for kink in self._kinks_at(x)), *self.fixed_jumps])
         return found[:1] + [b for a, b in pairwise(found) if scope.add([b, -a])]
 
@@ -117,7 +119,7 @@ class Landscape:
     @cached_property
     def _atoms(self) -> list[Real]:
         """All the atoms; of very many integers, those around the least expected loss, found by narrowing down."""
-        atoms, mp = self.scope.posterior.atoms, self.scope.mp
+        atoms = self.scope.posterior.atoms
         if not self._has_many_atoms:
             return atoms
         tried = [atoms[0], *self.scope.posterior.quantiles((0.02, 0.2, 0.5, 0.8, 0.98)), self.scope.posterior.mode]
@@ -126,12 +128,14 @@ class Landscape:
             best = tried.index(self._best_of(tried))
             first, last = tried[max(best - 1, 0)], tried[min(best + 1, len(tried) - 1)]
             is_far = last - tried[best] > 8 * (tried[best] - first + 1)
-            after = mp.sqrt((last - tried[best]) * (tried[best] - first + 1)) if is_far else (last - tried[best]) / 2
-            tried = sorted({first, mp.nint((first + tried[best]) / 2), tried[best], tried[best] + mp.nint(after), last})
+            after = reals.sqrt((last - tried[best]) * (tried[best] - first + 1)) if is_far else (last - tried[best]) / 2
+            tried = sorted(
+                {first, reals.nearest((first + tried[best]) / 2), tried[best], tried[best] + reals.nearest(after), last}
+            )
         own = self._kinks_at(tried[0]) or [0]
         reach = 3 + min(int(own[-1] - own[0]), 2000)  # a window's ends meet atoms this far away
-        near = (mp.mpf(k) for k in range(int(tried[0]) - reach, int(tried[-1]) + reach + 1))
-        return [x for x in near if self.scope.posterior.log_weight_at(x) > mp.ninf]
+        near = (reals.of(k) for k in range(int(tried[0]) - reach, int(tried[-1]) + reach + 1))
+        return [x for x in near if self.scope.posterior.log_weight_at(x) > -reals.INF]
 
     def _best_of(self, atoms: list[Real]) -> Real:
         """The atom with the least height around the middle of its kinks."""
@@ -153,7 +157,7 @@ class Landscape:
         for x in () if self.of_density else scope.posterior.quantiles((0.23, 0.81)):
             try:
                 there = scope.bind(
-                    scope.posterior.variable, x * (1 + 0.0113 * len(found)) + scope.mp.mpf(len(found)) / 10**9
+                    scope.posterior.variable, x * (1 + 0.0113 * len(found)) + reals.of(len(found)) / 10**9
                 )
                 found.append(cuts(scope.setting.loss, there, self.estimate, self.lower, self.upper)[1:-1])
             except NumericError:
@@ -192,7 +196,7 @@ class Landscape:
         is_continuous = not (self.of_density or self.scope.posterior.has_atoms or self.fixed_jumps)
         arriving = 0
         for start, end in pairwise(ends):
-            span = Span(self.scope.mp, start, end)
+            span = Span(start, end)
             near_kinks = (1e12,) if len(ends) > 2 else ()
             points = scan_points(span, likely, (*reaches, *near_kinks) if len(ends) < 8 else near_kinks)
             samples = sampled(self.slope_expr, self.scope, self.estimate, points)

@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING
 from sympy import Expr, Tuple
 
 from ..notation.nodes import is_piecewise
+from . import reals
 from .compiled import Compiled, Site, as_function, compile_log
-from .context import Divergent, Real, Undefined
+from .errors import Divergent, Undefined
 from .pieces import cuts
 from .posterior import Posterior
 from .quadrature import Abscissa, Grid, Integrand, Span
+from .reals import Real
 from .series import Places, summed
 
 if TYPE_CHECKING:
@@ -29,7 +31,7 @@ class LatticePosterior(Posterior):
     @cached_property
     def lattice(self) -> Span:
         lower, upper = map(self.scope.value, self._ends)
-        return Span(self.mp, -self.scope.floor(-lower), self.scope.floor(upper))
+        return Span(-self.scope.floor(-lower), self.scope.floor(upper))
 
     @cached_property
     def _pieces(self) -> list[tuple[Span, Integrand]]:
@@ -52,13 +54,13 @@ class LatticePosterior(Posterior):
     def _first_atom(self, side: int) -> Real:
         """The first integer from this end with positive mass. It is the end itself or lies at a joint."""
         ends = self.joints[::side]
-        if self.mp.isinf(ends[0]) or not is_piecewise(self.weight):
+        if reals.is_infinite(ends[0]) or not is_piecewise(self.weight):
             return ends[0]
-        for start in filter(self.mp.isfinite, ends):
+        for start in filter(reals.is_finite, ends):
             nearest = -side * int(self.scope.floor(-side * start))
             for k in (nearest, nearest + side):
-                if self._log_mass(k) > self.mp.ninf:
-                    return self.mp.mpf(k)
+                if self._log_mass(k) > -reals.INF:
+                    return reals.of(k)
         raise Undefined("the posterior has no support")
 
     @cached_property
@@ -67,16 +69,16 @@ class LatticePosterior(Posterior):
 
     def atom(self, k: int) -> Abscissa:
         if k not in self._nodes:
-            self._nodes[k] = self.lattice.point(self.mp.mpf(k))
+            self._nodes[k] = self.lattice.point(reals.of(k))
         return self._nodes[k]
 
     def _log_mass(self, k: int) -> Real:
         return self._pieces[0][1](self.atom(k))
 
     def log_weight_at(self, x: Real) -> Real:
-        nearest = self.mp.nint(x)
+        nearest = reals.nearest(x)
         is_atom = not self.scope.add([x, -nearest]) and self.breaks[0] <= nearest <= self.breaks[-1]
-        return self._log_mass(int(nearest)) if is_atom else self.mp.ninf
+        return self._log_mass(int(nearest)) if is_atom else -reals.INF
 
     def _log_weight(self, span: Span, probe: Real | None = None) -> Compiled:
         return self._pieces[0][1]
@@ -110,8 +112,8 @@ class LatticePosterior(Posterior):
     @cached_property
     def _peaks(self) -> set[int]:
         starts = {
-            int(min(max(self.mp.nint(x), self.lower), self.upper))
-            for x in (0, *self._landmarks, *filter(self.mp.isfinite, self.joints))
+            int(min(max(reals.nearest(x), self.lower), self.upper))
+            for x in (0, *self._landmarks, *filter(reals.is_finite, self.joints))
         }
         peaks = {self.last_where(start, 1, lambda k: self._log_mass(k) > self._log_mass(k - 1)) for start in starts}
         return {self.last_where(peak, -1, lambda k: self._log_mass(k) > self._log_mass(k + 1)) for peak in peaks}
@@ -120,7 +122,7 @@ class LatticePosterior(Posterior):
         if self.upper - self.lower <= _WHOLE_RANGE:
             return int(self.lower), int(self.upper)
         floor = max(map(self._log_mass, self._peaks)) - 2.31 * digits
-        if floor == self.mp.ninf:
+        if floor == -reals.INF:
             raise Undefined("the posterior has no support")
         peaks = [peak for peak in self._peaks if self._log_mass(peak) > floor]
         first, last = (
@@ -155,4 +157,4 @@ class LatticePosterior(Posterior):
 
     @cached_property
     def atoms(self) -> list[Real]:
-        return [x for x in self._cumulative[0] if self.log_weight_at(x) > self.mp.ninf]
+        return [x for x in self._cumulative[0] if self.log_weight_at(x) > -reals.INF]

@@ -10,9 +10,11 @@ import sympy as sp
 from sympy import Expr, Symbol
 
 from ..notation.nodes import Accumulation, Call, Cases, Density, Expectation, OverSample, free, parts, switch_of
+from . import reals
 from .compiled import Site, as_function, compile_expr, linear_parts, with_active_branches
-from .context import NumericError, Real, Undefined, sign
+from .errors import NumericError, Undefined
 from .quadrature import Span
+from .reals import Real, sign
 from .roots import bracketed
 
 if TYPE_CHECKING:
@@ -59,7 +61,7 @@ def _cuts(expr: Expr, scope: Scope, variable: Symbol, lower: Real, upper: Real) 
     if (switch := switch_of(expr)) is not None and variable in free(switch):
         for start, end in pairwise(cuts(switch, scope, variable, lower, upper)):
             yield start
-            yield from _zeros(switch, scope, Span(scope.mp, start, end), variable)
+            yield from _zeros(switch, scope, Span(start, end), variable)
 
 
 def _zeros(switch: Expr, scope: Scope, span: Span, variable: Symbol) -> list[Real]:
@@ -76,7 +78,7 @@ def _zeros(switch: Expr, scope: Scope, span: Span, variable: Symbol) -> list[Rea
         except NumericError:
             continue
     changes = ((a, b) for a, b in pairwise(samples) if sign(a[1]) != sign(b[1]))
-    return [bracketed(scope.mp, lambda x: compiled(span.point(x)), a, b, scope.mp.dps - 2) for a, b in changes]
+    return [bracketed(lambda x: compiled(span.point(x)), a, b, reals.digits() - 2) for a, b in changes]
 
 
 @sp.cacheit

@@ -13,12 +13,13 @@ from sympy import Expr, Mul
 
 from ..notation.functions import substitute
 from ..notation.nodes import DensitySlope, Times, is_mixture
-from . import special
+from . import reals
 from .compiled import Compiled, Site, as_function, compile_log
-from .context import NumericError, Real, Undefined
+from .errors import NumericError, Undefined
 from .integrals import on_grids
 from .pieces import cuts, landmarks
 from .quadrature import Abscissa, Grid, Integrand, Span, fit
+from .reals import Real
 from .roots import bracketed
 from .search import likely_values, sampled, scan_points, sign_changes
 
@@ -40,7 +41,7 @@ class Posterior:
         is_discrete: bool,
         points: tuple[Expr, ...] = (),
     ) -> None:
-        self.scope, self.mp, self.weight, self.variable = scope, scope.mp, weight, variable
+        self.scope, self.weight, self.variable = scope, weight, variable
         self._ends, self._points = ends, points
         self.is_discrete, self.has_atoms = is_discrete, is_discrete or bool(points)
         self.images: dict[tuple[Expr, tuple[float, ...]], list[Real]] = {}
@@ -68,8 +69,8 @@ class Posterior:
         for start, end in pairwise(
             cuts(self.weight, self.scope, self.variable, lower, upper) if lower < upper and not self.is_discrete else ()
         ):
-            span = Span(self.mp, start, end)
-            if (log_weight := self._log_weight(span)) != self.mp.ninf:
+            span = Span(start, end)
+            if (log_weight := self._log_weight(span)) != -reals.INF:
                 pieces.append((span, as_function(log_weight)))
         if not (pieces or self.atoms):
             raise Undefined("the posterior has no support")
@@ -100,26 +101,26 @@ class Posterior:
     def log_weight_at(self, x: Real) -> Real:
         for atom, mass in self._point_masses.items():
             if not self.scope.add([x, -atom]):
-                return self.mp.ln(mass)
+                return reals.ln(mass)
         piece = self._piece_at(x)
         if piece is None:
-            return self.mp.ninf
+            return -reals.INF
         span, log_weight = piece
         if x not in (span.lower, span.upper):
             return log_weight(span.point(x))
         with suppress(Undefined):
-            if not self.mp.isnan(value := log_weight(span.point(x))):
+            if not reals.is_nan(value := log_weight(span.point(x))):
                 return value
-        return log_weight(span.node(self.mp.mpf(-500 if x == span.lower else 500))[0])  # the limit at an end
+        return log_weight(span.node(reals.of(-500 if x == span.lower else 500))[0])  # the limit at an end
 
     def density_at(self, x: Real) -> Real:
-        return special.exp(self.mp, self.log_weight_at(x)) / self.normaliser
+        return reals.exp(self.log_weight_at(x)) / self.normaliser
 
     def density_function(self, site: Site) -> Compiled:
         """The density on a span, kept on each node."""
         if site.probe is None:
             return lambda point: self.density_at(point.x)
-        return self.mp.zero if self._piece_at(site.probe) is None else self._density_function(site.span, site.probe)
+        return reals.ZERO if self._piece_at(site.probe) is None else self._density_function(site.span, site.probe)
 
     def _density_function(self, span: Span, probe: Real | None) -> Integrand:
         weight, normaliser = self._weight_function(span, probe), self.normaliser
@@ -138,14 +139,14 @@ class Posterior:
             if (known := point.memo.get("weight")) is None:
                 if not compiled:
                     compiled.append(as_function(self._log_weight(span, probe)))
-                known = point.memo["weight"] = special.exp(self.mp, compiled[0](point))
+                known = point.memo["weight"] = reals.exp(compiled[0](point))
             return known
 
         return weight
 
     @cached_property
     def normaliser(self) -> Real:
-        with self.mp.workdps(self.scope.working_digits):
+        with reals.with_digits(self.scope.working_digits):
             total = self._total_weight()
         if not total:
             raise Undefined("the posterior has no mass")
@@ -153,7 +154,7 @@ class Posterior:
 
     def _total_weight(self) -> Real:
         integrals = (on_grids(self._weight_function(s), self.grids(s), self.scope)[0] for s, _ in self._pieces)
-        return self.mp.fsum([*integrals, *self._point_masses.values()])
+        return reals.fsum([*integrals, *self._point_masses.values()])
 
     # Nodes
 
@@ -199,7 +200,7 @@ class Posterior:
         """A span that has nodes already, and whose ends differ from this one's by a sliver."""
         if (span.lower, span.upper) in self._grids:
             return None
-        share = self.mp.mpf(10) ** (-self.scope.digits / 7)
+        share = reals.ten_to(-self.scope.digits / 7)
 
         def is_near(end: Real, other: Real) -> bool:
             room = min(self.spread, span.upper - span.lower, *(abs(end - x) for x in self.breaks))
@@ -234,14 +235,13 @@ class Posterior:
         """The highest atom, or the highest of the points where the density turns from rising to falling."""
         if self.has_atoms:
             return max(self.atoms, key=self.log_weight_at)
-        slope, span = DensitySlope(self.variable), Span(self.mp, self.lower, self.upper)
+        slope, span = DensitySlope(self.variable), Span(self.lower, self.upper)
         points = scan_points(span, likely_values(self.scope, self.variable, (0.02, 0.2, 0.5, 0.8, 0.98)), (6, 1e4))
         peaks = [b for b in sign_changes(sampled(slope, self.scope, self.variable, points)) if b[0][1] > 0]
         if not peaks:
             raise Undefined("the density has no peak inside its support")
         modes = (
-            bracketed(self.mp, lambda x: self.scope.bind(self.variable, x).value(slope), *b, self.scope.digits)
-            for b in peaks
+            bracketed(lambda x: self.scope.bind(self.variable, x).value(slope), *b, self.scope.digits) for b in peaks
         )
         return max(modes, key=self.log_weight_at)
 
@@ -254,7 +254,7 @@ class Posterior:
     @cached_property
     def spread(self) -> Real:
         low, high = self.quantiles((0.2, 0.8))
-        return high - low or self.mp.one
+        return high - low or reals.ONE
 
     @cached_property
     def features(self) -> list[Real]:

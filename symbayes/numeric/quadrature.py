@@ -13,8 +13,10 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
+from . import reals
 from .clock import check_time
-from .context import Divergent, NotConverged, Real, Undefined
+from .errors import Divergent, NotConverged, Undefined
+from .reals import Real
 
 _FIRST_STEP = 1.5
 MAX_LEVEL = 9
@@ -39,68 +41,68 @@ Integrand = Callable[[Abscissa], Real]
 class Span:
     """The range (lower, upper), seen as the whole line in u. It may be one part of a larger range."""
 
-    def __init__(self, mp: Any, lower: Real, upper: Real, whole: Span | None = None) -> None:
-        self.mp, self.lower, self.upper = mp, lower, upper
-        self.has_lower, self.has_upper = not mp.isinf(lower), not mp.isinf(upper)
+    def __init__(self, lower: Real, upper: Real, whole: Span | None = None) -> None:
+        self.lower, self.upper = lower, upper
+        self.has_lower, self.has_upper = not reals.is_infinite(lower), not reals.is_infinite(upper)
         self.is_line = not (self.has_lower or self.has_upper)
         self.whole: Span = whole or self
         self._width = upper - lower
-        self._before = lower - self.whole.lower if self.has_lower else mp.inf
-        self._after = self.whole.upper - upper if self.has_upper else mp.inf
+        self._before = lower - self.whole.lower if self.has_lower else reals.INF
+        self._after = self.whole.upper - upper if self.has_upper else reals.INF
 
     def point(self, x: Real) -> Abscissa:
         return Abscissa(x, x - self.whole.lower, self.whole.upper - x)
 
     def node(self, u: Real) -> tuple[Abscissa, Real]:
         """The point at u, and dx/du there."""
-        return (self.point(u), self.mp.one) if self.is_line else self.node_at_growth(self.mp.exp(u))
+        return (self.point(u), reals.ONE) if self.is_line else self.node_at_growth(reals.exp(u))
 
     def node_at_growth(self, growth: Real) -> tuple[Abscissa, Real]:
         """The same for a span with an end, given eᵘ."""
         if self.has_lower and self.has_upper:
-            share = self._width / (self.mp.one + growth)
+            share = self._width / (reals.ONE + growth)
             below, above = share * growth, share
-            x = self.lower + below if self.mp.mag(growth) <= 0 else self.upper - above
+            x = self.lower + below if reals.mag(growth) <= 0 else self.upper - above
             jacobian = below * above / self._width
         elif self.has_lower:
             below, above, jacobian = growth, self._after, growth
             x = self.lower + below if self.lower else below
         else:
-            below, above = self._before, self.mp.one / growth
+            below, above = self._before, reals.ONE / growth
             x, jacobian = self.upper - above, above
         if self.whole is not self:
             below, above = self._before + below, self._after + above
         return Abscissa(x, below, above), jacobian
 
     def at(self, u: float) -> Real:
-        return self.node(self.mp.mpf(u))[0].x
+        return self.node(reals.of(u))[0].x
 
     def coordinate(self, x: Real) -> Real:
         if self.is_line:
             return x
-        from_lower = self.mp.ln(x - self.lower) if self.has_lower else 0
-        return from_lower - (self.mp.ln(self.upper - x) if self.has_upper else 0)
+        from_lower = reals.ln(x - self.lower) if self.has_lower else 0
+        return from_lower - (reals.ln(self.upper - x) if self.has_upper else 0)
 
 
 class GeometricSpan(Span):
     """A positive range over very many powers of ten: the logistic map is applied to log x."""
 
     def node_at_growth(self, growth: Real) -> tuple[Abscissa, Real]:
-        mp, length = self.mp, self.mp.ln(self.upper / self.lower)
+        length = reals.ln(self.upper / self.lower)
         to_go = length / (1 + growth)
         gone = to_go * growth
-        x = self.lower * mp.exp(gone) if gone < to_go else self.upper * mp.exp(-to_go)
-        below, above = self.lower * mp.expm1(gone), -self.upper * mp.expm1(-to_go)
+        x = self.lower * reals.exp(gone) if gone < to_go else self.upper * reals.exp(-to_go)
+        below, above = self.lower * reals.expm1(gone), -self.upper * reals.expm1(-to_go)
         return Abscissa(x, self._before + below, self._after + above), x * gone * to_go / length
 
     def coordinate(self, x: Real) -> Real:
-        return self.mp.ln(self.mp.ln(x / self.lower) / self.mp.ln(self.upper / x))
+        return reals.ln(reals.ln(x / self.lower) / reals.ln(self.upper / x))
 
 
 @lru_cache(maxsize=20_000)
-def _stretch(mp: Any, bits: int, stretched: tuple[bool, bool], t: float) -> tuple[Real, Real]:
+def _stretch(bits: int, stretched: tuple[bool, bool], t: float) -> tuple[Real, Real]:
     """φ(t) and φ′(t): t itself, with an exponential added on each side that is stretched."""
-    shift, slope, growth = mp.mpf(t), mp.one, mp.exp(t / 2)
+    shift, slope, growth = reals.of(t), reals.ONE, reals.exp(t / 2)
     if stretched[0]:
         shift, slope = shift + 1 - 1 / growth, slope + 0.5 / growth
     if stretched[1]:
@@ -109,20 +111,19 @@ def _stretch(mp: Any, bits: int, stretched: tuple[bool, bool], t: float) -> tupl
 
 
 @lru_cache(maxsize=40_000)
-def _growth(mp: Any, bits: int, stretched: tuple[bool, bool], scale: float, t: float) -> tuple[Real, Real]:
+def _growth(bits: int, stretched: tuple[bool, bool], scale: float, t: float) -> tuple[Real, Real]:
     """exp(scale·φ(t)) and scale·φ′(t), which all grids of one scale share."""
-    shift, slope = _stretch(mp, bits, stretched, t)
-    return mp.exp(shift * scale), slope * scale
+    shift, slope = _stretch(bits, stretched, t)
+    return reals.exp(shift * scale), slope * scale
 
 
 class Grid:
     """The nodes of the trapezoidal rule at every level of halving, made when first needed."""
 
     def __init__(self, span: Span, centre: Real, scale: Real, stretched: tuple[bool, bool]) -> None:
-        mp = span.mp
         self.span, self.centre, self._stretched = span, centre, stretched
         self.scale = scale if span.is_line else 2 ** (round(2 * math.log2(max(float(scale), 1e-300))) / 2)
-        self._growth = None if span.is_line else mp.exp(centre)
+        self._growth = None if span.is_line else reals.exp(centre)
         self._nodes: dict[float, tuple[Abscissa, Real]] = {}
         far = (scale * 1e6, scale * 1e40) if span.is_line else (32, 256)
         self._sentinels = [(u, *span.node(u)) for side in (-1, 1) for u in (centre + side * r for r in far)]
@@ -133,15 +134,14 @@ class Grid:
         return self.node(0.0)[1]
 
     def _coordinate(self, t: float) -> Real:
-        return self.centre + self.scale * _stretch(self.span.mp, self.span.mp.prec, self._stretched, t)[0]
+        return self.centre + self.scale * _stretch(reals.bits(), self._stretched, t)[0]
 
     def node(self, t: float) -> tuple[Abscissa, Real]:
         if (known := self._nodes.get(t)) is None:
-            mp = self.span.mp
             if self._growth is None:
-                known = self.span.point(self._coordinate(t)), self.scale * _stretch(mp, mp.prec, self._stretched, t)[1]
+                known = self.span.point(self._coordinate(t)), self.scale * _stretch(reals.bits(), self._stretched, t)[1]
             else:
-                growth, slope = _growth(mp, mp.prec, self._stretched, self.scale, t)
+                growth, slope = _growth(reals.bits(), self._stretched, self.scale, t)
                 point, jacobian = self.span.node_at_growth(self._growth * growth)
                 known = point, jacobian * slope
             self._nodes[t] = known
@@ -149,8 +149,7 @@ class Grid:
 
     def integrate(self, f: Integrand, digits: int, levels: int = MAX_LEVEL) -> tuple[Real, Real]:
         """∫f, and ∫|f| roughly. The error aimed for is 10^−digits of the latter."""
-        mp = self.span.mp
-        tolerance = mp.mpf(10) ** -digits
+        tolerance = reals.ten_to(-digits)
         total, size, first, last = self._first_level(f, tolerance)
         agreed = 0.0
         for level in range(1, levels + 1):
@@ -158,13 +157,13 @@ class Grid:
             step = _FIRST_STEP / 2**level
             first, last = 2 * first, 2 * last
             terms = [f(point) * weight for point, weight in (self.node(k * step) for k in range(first + 1, last, 2))]
-            refined = total / 2 + step * mp.fsum(terms)
+            refined = total / 2 + step * reals.fsum(terms)
             first, last = first + (abs(terms[0]) < tolerance * size), last - (abs(terms[-1]) < tolerance * size)
             change, total, size = abs(refined - total), refined, max(size, abs(refined))
-            if not mp.isfinite(total):
+            if not reals.is_finite(total):
                 raise Divergent("the integrand is infinite")
             # Each halving doubles the digits, once it has been seen to.
-            before, agreed = agreed, min(digits, 0.30103 * (mp.mag(size) - mp.mag(change))) if change else digits
+            before, agreed = agreed, min(digits, 0.30103 * (reals.mag(size) - reals.mag(change))) if change else digits
             if level > 1 and agreed * min(1.9, max(1.0, agreed / max(before, 1.0))) >= digits:
                 return total, size
         raise NotConverged("the quadrature did not settle")
@@ -208,30 +207,29 @@ def _size_at(f: Integrand, point: Abscissa) -> Real:
 
 def fit(log_size: Integrand, span: Span, landmarks: Sequence[Real] = (), may_split: bool = True) -> list[Grid]:
     """Grids that cover the span, centred and scaled on the peaks of the function whose logarithm is given."""
-    mp = span.mp
     seen: dict[Real, Real] = {}
 
     def height(u: Real) -> Real:
         if u not in seen:
             point, jacobian = span.node(u)
             try:
-                value = log_size(point) + mp.ln(jacobian)
+                value = log_size(point) + reals.ln(jacobian)
             except Undefined:
-                value = mp.ninf
-            seen[u] = mp.ninf if mp.isnan(value) else value
+                value = -reals.INF
+            seen[u] = -reals.INF if reals.is_nan(value) else value
         return seen[u]
 
     marks = sorted(span.coordinate(x) for x in landmarks if span.lower < x < span.upper)
-    probes = sorted({*map(mp.mpf, (-4, -1, 0, 1, 4)), *marks, *((a + b) / 2 for a, b in pairwise(marks))})
+    probes = sorted({*map(reals.of, (-4, -1, 0, 1, 4)), *marks, *((a + b) / 2 for a, b in pairwise(marks))})
     peaks = [_climb(height, *bracket) for bracket in _brackets(height, probes, 1e60 if span.is_line else 1e7)]
     if not peaks:
         return []
     top = max(height(centre) for centre, _ in peaks)
-    if top == mp.inf:
+    if top == reals.INF:
         raise Divergent("the integrand grows without bound")
-    peaks = [peak for peak in peaks if height(peak[0]) >= top - 3 * mp.dps]
+    peaks = [peak for peak in peaks if height(peak[0]) >= top - 3 * reals.digits()]
     centre, width = max(peaks, key=lambda peak: height(peak[0]))
-    scale = min(_scale(height, centre, side * width, mp.inf if span.is_line else 1) for side in (-1, 1))
+    scale = min(_scale(height, centre, side * width, reals.INF if span.is_line else 1) for side in (-1, 1))
     summits = [u for u, _ in peaks]
     if (
         may_split
@@ -241,7 +239,7 @@ def fit(log_size: Integrand, span: Span, landmarks: Sequence[Real] = (), may_spl
         # A density like 1/x is level in u from the lower end to its cliff, and no one grid resolves both.
         cliff = _edge(height, max(centre, near), top - _PLATEAU)
         if cliff - near > 2 * _PLATEAU and span.lower < (joint := span.node(cliff)[0].x) < span.upper:
-            parts = (GeometricSpan(mp, span.lower, joint, span.whole), Span(mp, joint, span.upper, span.whole))
+            parts = (GeometricSpan(span.lower, joint, span.whole), Span(joint, span.upper, span.whole))
             return [grid for part in parts for grid in fit(log_size, part, may_split=False)]
     if may_split and len(peaks) > 1:
         valleys = [min((u for u in seen if a < u < b), key=height) for a, b in pairwise(summits)]
@@ -265,7 +263,7 @@ def _edge(height: Callable[[Real], Real], start: Real, level: Real) -> Real:
 
 def _fit_parts(log_size: Integrand, span: Span, coordinates: list[Real]) -> list[Grid]:
     ends = sorted({span.lower, *(span.node(u)[0].x for u in coordinates), span.upper})
-    parts = (Span(span.mp, a, b, span.whole) for a, b in pairwise(ends))
+    parts = (Span(a, b, span.whole) for a, b in pairwise(ends))
     return [grid for part in parts for grid in fit(log_size, part, may_split=False)]
 
 
@@ -310,14 +308,13 @@ def _scale(height: Callable[[Real], Real], centre: Real, distance: Real, largest
 
 def gauss(f: Integrand, span: Span, start: Real, end: Real) -> tuple[Real, Real]:
     """∫f over a sliver by Gauss's four-point rule, and how far the two-point rule is from that."""
-    mp = span.mp
     middle, half = (start + end) / 2, (end - start) / 2
 
     def pair(square: Real) -> Real:
-        offset = half * mp.sqrt(square)
+        offset = half * reals.sqrt(square)
         return f(span.point(middle - offset)) + f(span.point(middle + offset))
 
-    spread, skew = 2 * mp.sqrt(mp.mpf(6) / 5) / 7, mp.sqrt(30) / 36
-    inner, outer = (pair(mp.mpf(3) / 7 + side * spread) for side in (-1, 1))
+    spread, skew = 2 * reals.sqrt(reals.of(6) / 5) / 7, reals.sqrt(30) / 36
+    inner, outer = (pair(reals.of(3) / 7 + side * spread) for side in (-1, 1))
     value = half * ((0.5 + skew) * inner + (0.5 - skew) * outer)
-    return value, abs(value - half * pair(mp.one / 3))
+    return value, abs(value - half * pair(reals.ONE / 3))

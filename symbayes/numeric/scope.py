@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
-from functools import reduce
-from operator import mul
 from typing import Any
 
 import sympy as sp
+from gmpy2 import InexactResultError
 from sympy import Expr, Symbol
 
 from ..notation.derivative import derivative
@@ -50,19 +50,21 @@ from ..notation.nodes import (
     parts,
     switch_of,
 )
-from . import special
+from . import reals, special
 from .cancellation import excess_over_one, without_cancellation
 from .compiled import as_upper_tail
-from .context import GUARD_DIGITS, Divergent, NotConverged, Real, Undefined, context, sign
+from .errors import Divergent, NotConverged, Undefined
 from .integrals import accumulate, accumulation_derivative, difference_quotient
 from .lattice import LatticePosterior
 from .posterior import Posterior
+from .reals import Real, sign
 from .records import Row, Samples
 from .search import only_root
 from .setting import Conditional, Setting
 from .valley import across_valleys
 
 ROUGH_DIGITS = 11
+GUARD_DIGITS = 10  # carried beyond the digits that quadrature aims for
 _POINT = sp.Dummy("point")
 _ACCUMULATING = (Accumulation, Expectation, MeanGiven, Cdf, Risk)
 
@@ -80,11 +82,10 @@ class Scope:
         rows: Samples | None,
         digits: int,
     ) -> None:
-        self.mp = context()
         self.setting, self._exact, self._rows = setting, values, rows
         self.digits = self.precise_digits = digits
         self.working_digits = digits + GUARD_DIGITS
-        self.tolerance = self.mp.mpf(10) ** -digits
+        self.tolerance = reals.ten_to(-digits)
         self.bound: frozenset[Symbol] = frozenset()
         self._parent: Scope | None = None
         self._variable: Symbol | None = None
@@ -98,7 +99,7 @@ class Scope:
             self._posterior = law.in_numbers(self, setting.parameter)
 
     def working(self) -> Any:
-        return self.mp.workdps(self.working_digits)
+        return reals.with_digits(self.working_digits)
 
     def _child(self, variable: Symbol | None) -> Scope:
         child = object.__new__(type(self))
@@ -128,7 +129,7 @@ class Scope:
             return known
         child = self._child(variable)
         child.bound, child._memo[variable] = self.bound | {variable}, value
-        if remember and variable != self.setting.parameter and self.mp.dps == self.working_digits:
+        if remember and variable != self.setting.parameter and reals.digits() == self.working_digits:
             self._children[variable, value] = child
         return child
 
@@ -139,7 +140,7 @@ class Scope:
             return self
         if "rough" not in self._children:
             child = self._children["rough"] = self._child(None)
-            child.digits, child.tolerance = ROUGH_DIGITS, self.mp.mpf(10) ** -ROUGH_DIGITS
+            child.digits, child.tolerance = ROUGH_DIGITS, reals.ten_to(-ROUGH_DIGITS)
         return self._children["rough"]
 
     @property
@@ -173,33 +174,27 @@ class Scope:
             yield self.at_row(records.columns, row, len(records.counts) < 300), count
 
     def at_row(self, columns: tuple[Expr, ...], row: Row, remember: bool = False) -> Scope:
-        values = [self.mp.mpf(cell.numerator) / cell.denominator for cell in row]
+        values = list(map(reals.of, row))
         if len(row) == 1:
             return self.bind(columns[0], values[0], remember)
         if (child := self._children.get((columns, row))) is None:
             child = self.bind(columns[0], values[0], remember=False)
             child._memo.update(zip(columns, values, strict=True))
-            if remember and self.mp.dps == self.working_digits:
+            if remember and reals.digits() == self.working_digits:
                 self._children[columns, row] = child
         return child
 
     def add(self, terms: list[Real]) -> Real:
         """The sum, or exactly 0 where only rounding error is left of it."""
-        total = terms[0] + terms[1] if len(terms) == 2 else self.mp.fsum(terms)
-        _, mantissa, exponent, bits = total._mpf_
-        if (
-            mantissa
-            and exponent + bits < max([term._mpf_[2] + term._mpf_[3] for term in terms if term]) - self.mp.prec + 10
-        ):
-            return self.mp.zero
-        return total
+        total = terms[0] + terms[1] if len(terms) == 2 else reals.fsum(terms)
+        return reals.ZERO if reals.mag(total) < max(map(reals.mag, terms)) - reals.bits() + 10 < math.inf else total
 
     def floor(self, value: Real) -> Real:
         """A value within rounding error of a whole number is that number."""
-        if self.mp.isinf(value):
+        if reals.is_infinite(value):
             return value
-        nearest = self.mp.nint(value)
-        return self.mp.floor(value) if self.add([value, -nearest]) else nearest
+        nearest = reals.nearest(value)
+        return reals.floor(value) if self.add([value, -nearest]) else nearest
 
     def holds(self, condition: Expr) -> bool:
         if isinstance(condition, Compare):
@@ -208,7 +203,7 @@ class Scope:
             return condition.holds_at(0 if is_level else sign(self.add([left, -right])))
         if isinstance(condition, IsInteger):
             value = self.value(condition.args[0])
-            return not self.add([value, -self.mp.nint(value)])
+            return not self.add([value, -reals.nearest(value)])
         if isinstance(condition, OneOf):
             return any(self.holds(Compare(condition.args[0], "=", value)) for value in condition.args[1:])
         if isinstance(condition, Hypothesis):
@@ -232,23 +227,24 @@ class Scope:
             value = self._evaluate(expr)
         except ZeroDivisionError:
             raise Undefined("a division by zero") from None
-        if self.mp.isnan(value):
+        except InexactResultError:
+            raise NotConverged("a number is out of range") from None
+        if reals.is_nan(value):
             raise Undefined("an indeterminate form")
         self._memo[expr] = value
         return value
 
     def _evaluate(self, expr: Expr) -> Real:
-        mp = self.mp
         if self._parent is None and expr in self._exact:
-            return mp.mpf(self._exact[expr].numerator) / self._exact[expr].denominator
+            return reals.of(self._exact[expr])
         if expr in self.setting.definitions:
             return self.value(self.setting.definitions[expr])
         if expr.is_Rational:
-            return mp.mpf(expr.p) / expr.q if expr.q > 1 else mp.mpf(expr.p)
+            return reals.of(expr.p) / expr.q if expr.q > 1 else reals.of(expr.p)
         if expr.is_Float:
-            return mp.mpf(expr._mpf_)
+            return reals.from_raw(expr._mpf_)
         if expr in _CONSTANTS:
-            return +getattr(mp, _CONSTANTS[expr])
+            return reals.from_raw(expr._as_mpf_val(reals.bits()))
         if self.setting.components and (mean := across_valleys(expr, self)) is not None:
             return mean
         if expr.is_Add and (stable := without_cancellation(expr)) is not None:
@@ -256,23 +252,23 @@ class Scope:
         if (
             isinstance(expr, sp.log)
             and (excess := excess_over_one(expr.args[0])) is not None
-            and mp.mag(self.value(excess)) < -8
+            and reals.mag(self.value(excess)) < -8
         ):
-            return special.log1p(mp, self.value(excess))
+            return reals.log1p(self.value(excess))
         if expr.is_Add and (tail := as_upper_tail(expr, self.setting.parameter)) is not None:
             return self.value(tail)
         if expr.is_Add or isinstance(expr, Plus | Group):
             return self.add([self.value(arg) for arg in expr.args])
         if expr.is_Mul or isinstance(expr, Times):
             if isinstance(last := expr.args[-1], Density) and self.setting.atoms and not self.value(last):
-                return mp.zero  # an atom that the data rule out, where the other factors need have no value
-            return reduce(mul, map(self.value, expr.args))
+                return reals.ZERO  # an atom that the data rule out, where the other factors need have no value
+            return reals.fprod(map(self.value, expr.args))
         if (switch := switch_of(expr)) is not None:
             return self.value(branch_of(expr, sign(self.value(switch))))
         if is_call(expr, "floor", "ceiling"):
             side = 1 if expr.name == "floor" else -1
             return side * self.floor(side * self.value(expr.operands[0]))
-        if operation := special.operation(mp, expr):
+        if operation := special.operation(expr):
             return operation[0](*map(self.value, operation[1]))
         for kind, evaluate in _NODES:
             if isinstance(expr, kind):
@@ -282,9 +278,9 @@ class Scope:
     def _over_sample(self, expr: OverSample) -> Real:
         values = ((row.value(expr.args[0]), count) for row, count in self.observations(expr.args[1]))
         if isinstance(expr, SampleSum):
-            return self.mp.fsum(value * count for value, count in values)
+            return reals.fsum(value * count for value, count in values)
         if isinstance(expr, SampleProduct):
-            return self.mp.fprod(value**count for value, count in values)
+            return reals.fprod(reals.whole_power(value, count) for value, count in values)
         return (max if isinstance(expr, SampleMax) else min)(value for value, _ in values)
 
     def _spelt_out(self, expr: Expr) -> Expr:
@@ -339,25 +335,27 @@ class Scope:
 
     def _weight(self, expr: Weight) -> Real:
         """An arbitrary weight is tried as one lopsided positive function, a different one for each name."""
-        x = self.value(expr.args[1]) - sum(map(ord, expr.args[0].name)) % 7 / self.mp.mpf(3)
-        return 3 + 2 * x / self.mp.sqrt(9 + x * x)
+        x = self.value(expr.args[1]) - sum(map(ord, expr.args[0].name)) % 7 / reals.of(3)
+        return 3 + 2 * x / reals.sqrt(9 + x * x)
 
     def _limit(self, expr: Limit) -> Real:
         inner, variable, end = expr.args[0], expr.args[1], self.value(expr.args[2])
-        with self.mp.extradps(9 * self.precise_digits + 100):
-            steps = (self.mp.mpf(10) ** -(k * (self.precise_digits + 10)) for k in (2, 4))
+        with reals.more_digits(9 * self.precise_digits + 100):
+            steps = (reals.ten_to(-(k * (self.precise_digits + 10))) for k in (2, 4))
             near, nearer = (
-                self.bind(variable, sign(end) / step if self.mp.isinf(end) else end + step, remember=False).value(inner)
+                self.bind(variable, sign(end) / step if reals.is_infinite(end) else end + step, remember=False).value(
+                    inner
+                )
                 for step in steps
             )
         if abs(nearer) <= abs(near) * self.tolerance:
-            return self.mp.zero
+            return reals.ZERO
         if abs(near - nearer) > abs(nearer) * self.tolerance:
             raise NotConverged("the limit has not settled")
         return +nearer
 
 
-_CONSTANTS = {sp.pi: "pi", sp.E: "e", sp.EulerGamma: "euler", sp.oo: "inf", -sp.oo: "ninf"}
+_CONSTANTS = {sp.pi, sp.E, sp.EulerGamma, sp.oo, -sp.oo}
 _NODES: tuple[tuple[Any, Callable[[Scope, Any], Real]], ...] = (
     (Accumulation, lambda scope, node: accumulate(node, scope)),
     (Expectation | Cdf | MeanGiven, lambda scope, node: scope.value(scope._spelt_out(node))),
@@ -372,5 +370,5 @@ _NODES: tuple[tuple[Any, Callable[[Scope, Any], Real]], ...] = (
     (Derivative, Scope._derivative),
     (Root, only_root),
     (Limit, Scope._limit),
-    (Decimal, lambda scope, node: scope.mp.mpf(node.text)),
+    (Decimal, lambda scope, node: reals.of(node.text)),
 )

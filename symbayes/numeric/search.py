@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING
 from sympy import Expr, Symbol
 
 from ..notation.nodes import Plus, Root, free
-from .context import NotConverged, NumericError, Real, TooFlat, Undefined, sign
+from . import reals
+from .errors import NotConverged, NumericError, TooFlat, Undefined
 from .quadrature import Span
+from .reals import Real, sign
 from .roots import Sample, bracketed, polished
 from .valley import across_valleys
 
@@ -37,7 +39,7 @@ def likely_values(scope: Scope, variable: Symbol, levels: Sequence[float]) -> li
                 for inner in averaged_up_to(setting.estimand, scope):
                     places = [s.bind(inner, y) for s in places for y in likely_given(s, inner, (level, 1 - level))]
                 images |= {there.value(setting.estimand) for there in places}
-        posterior.images[key] = sorted(filter(scope.mp.isfinite, images))
+        posterior.images[key] = sorted(filter(reals.is_finite, images))
     return posterior.images[key]
 
 
@@ -84,7 +86,7 @@ def sign_changes(samples: list[Sample]) -> list[tuple[Sample, Sample]]:
 
 
 def rough_root(expr: Expr, scope: Scope, variable: Symbol, bracket: tuple[Sample, Sample]) -> Real:
-    return bracketed(scope.mp, lambda x: scope.rough.bind(variable, x).value(expr), *bracket, _ROUGH_ROOT_DIGITS)
+    return bracketed(lambda x: scope.rough.bind(variable, x).value(expr), *bracket, _ROUGH_ROOT_DIGITS)
 
 
 def precise_root(expr: Expr, scope: Scope, variable: Symbol, bracket: tuple[Sample, Sample], guess: Real) -> Real:
@@ -94,11 +96,11 @@ def precise_root(expr: Expr, scope: Scope, variable: Symbol, bracket: tuple[Samp
         there = scope.bind(variable, x)
         value = there.value(expr)
         is_noise = isinstance(expr, Plus) and abs(value) < abs(there.value(expr.args[-1])) * scope.tolerance
-        return scope.mp.zero if is_noise and across_valleys(expr, there) is None else value
+        return reals.ZERO if is_noise and across_valleys(expr, there) is None else value
 
-    root = polished(scope.mp, f, guess, bracket[0][0], bracket[1][0], scope.digits)
+    root = polished(f, guess, bracket[0][0], bracket[1][0], scope.digits)
     if scope.setting.digits:
-        step = (abs(root) or scope.posterior.spread) * scope.mp.mpf(10) ** -scope.setting.digits
+        step = (abs(root) or scope.posterior.spread) * reals.ten_to(-scope.setting.digits)
         with suppress(Undefined):  # within the digits of an end of its range
             if sign(f(root - step)) * sign(f(root + step)) >= 0:
                 raise TooFlat("the expected loss is too flat to locate the turning point")
@@ -114,7 +116,7 @@ def only_root(scope: Scope, node: Root) -> Real:
     equation, variable = node.args[:2]
     if equation.op != "=":
         return _least_whole_solution(scope, equation, variable)
-    span = Span(scope.mp, *map(scope.value, node.args[2:]))
+    span = Span(*map(scope.value, node.args[2:]))
     expr = residual(equation)
     likely = (
         likely_values(scope, variable, FEW_LEVELS)
@@ -138,7 +140,7 @@ def _least_whole_solution(scope: Scope, inequality: Expr, variable: Symbol) -> R
     posterior = scope.lattice_posterior
 
     def holds(k: Real) -> bool:
-        there = scope.bind(variable, scope.mp.mpf(k))
+        there = scope.bind(variable, reals.of(k))
         gap = there.value(inequality.lhs) - there.value(inequality.rhs)
         return bool(inequality.holds_at(sign(gap) if abs(gap) > scope.tolerance * 100 else 0))
 
@@ -146,5 +148,5 @@ def _least_whole_solution(scope: Scope, inequality: Expr, variable: Symbol) -> R
         return next(filter(holds, scope.posterior.atoms))
     start = int(posterior.quantiles((0.5,))[0])
     if holds(start):
-        return scope.mp.mpf(posterior.last_where(start, -1, holds))
-    return scope.mp.mpf(posterior.last_where(start, 1, lambda k: not holds(k)) + 1)
+        return reals.of(posterior.last_where(start, -1, holds))
+    return reals.of(posterior.last_where(start, 1, lambda k: not holds(k)) + 1)

@@ -14,9 +14,11 @@ from typing import TYPE_CHECKING
 from sympy import Expr
 
 from ..notation.nodes import Cdf, Root, Series, is_call, parts
+from . import reals
 from .clock import check_time
-from .context import Divergent, NotConverged, NumericError, Real
+from .errors import Divergent, NotConverged, NumericError
 from .quadrature import Abscissa, Integrand, Span, fit
+from .reals import Real
 
 if TYPE_CHECKING:
     from .scope import Scope
@@ -39,9 +41,9 @@ class Places:
 def summed(f: Integrand, scope: Scope, first: Real, last: Real, places: Places, formula: Expr) -> tuple[Real, Real]:
     """Σf(k) and Σ|f(k)|, where `formula` holds all that f is made of."""
     check_time()
-    mp, margin = scope.mp, _TERMS_PER_DIGIT * scope.digits
+    margin = _TERMS_PER_DIGIT * scope.digits
     if first > last:
-        return mp.zero, mp.zero
+        return reals.ZERO, reals.ZERO
     is_smooth = not any(_is_rough(part) for part in parts(formula))
     most = 3 * margin if is_smooth else 200_000
     marks = [*places.bulk, *(x + side for x in places.joints if first < x < last for side in (-2, 2))]
@@ -50,10 +52,10 @@ def summed(f: Integrand, scope: Scope, first: Real, last: Real, places: Places, 
         if not is_smooth:
             raise NotConverged("the series converges too slowly")
         terms = _through_integrals(f, scope, first, last, places, margin)
-    size = mp.fsum(terms, absolute=True)
-    if not mp.isfinite(size):
+    size = reals.fsum(map(abs, terms))
+    if not reals.is_finite(size):
         raise Divergent("a term of the series is infinite")
-    return mp.fsum(terms), size
+    return reals.fsum(terms), size
 
 
 def _is_rough(part: Expr) -> bool:
@@ -72,7 +74,7 @@ def _until_negligible(
     if stop - start > most:
         return None
     terms = [term(k) for k in range(start, stop + 1)]
-    size = scope.mp.fsum(terms, absolute=True)
+    size = reals.fsum(map(abs, terms))
     for k, side in ((start - 1, -1), (stop + 1, 1)):
         far = k + side * 10**9
         with suppress(NumericError):
@@ -91,39 +93,39 @@ def _until_negligible(
 
 def _through_integrals(f: Integrand, scope: Scope, first: Real, last: Real, places: Places, margin: int) -> list[Real]:
     """The terms near each joint and each peak, and for every long stretch between them, an integral."""
-    mp = scope.mp
-    marks = {int(mp.nint(min(max(x, first), last))) for x in (*places.joints, first, last, 0) if mp.isfinite(x)}
-    marks |= {int(mp.nint(x)) for x in places.landmarks if first < x < last}
+    marks = {
+        int(reals.nearest(min(max(x, first), last))) for x in (*places.joints, first, last, 0) if reals.is_finite(x)
+    }
+    marks |= {int(reals.nearest(x)) for x in places.landmarks if first < x < last}
     stretches, terms, integrals = [], [], []
-    for before, after in pairwise([*[first] * mp.isinf(first), *sorted(marks), last + 1]):
+    for before, after in pairwise([*[first] * reals.is_infinite(first), *sorted(marks), last + 1]):
         if after - before <= 3 * margin:
             terms += [f(places.atom(k)) for k in range(int(before), int(after))]
             continue
-        for start in (int(end) for end in (before, after - margin) if mp.isfinite(end)):
+        for start in (int(end) for end in (before, after - margin) if reals.is_finite(end)):
             terms += [f(places.atom(k)) for k in range(start, start + margin)]
-        stretches.append((mp.mpf(before + margin), mp.mpf(after - margin - 1)))
+        stretches.append((reals.of(before + margin), reals.of(after - margin - 1)))
     for start, stop in stretches:
-        integrals += _integral(f, scope, Span(mp, start, stop, places.span))
+        integrals += _integral(f, scope, Span(start, stop, places.span))
     terms += [value for value, _ in integrals]
-    least = mp.fsum(terms, absolute=True) * scope.tolerance
+    least = reals.fsum(map(abs, terms)) * scope.tolerance
     if any(width < 3 and abs(value) > least for value, width in integrals):
         raise NotConverged("the series has a narrow peak and a long tail")
     for start, stop in stretches:
         for end, side in ((start, 1), (stop, -1)):
-            terms += [_correction(f, places, int(end), side, least, scope.digits)] if mp.isfinite(end) else []
+            terms += [_correction(f, places, int(end), side, least, scope.digits)] if reals.is_finite(end) else []
     return terms
 
 
 def _integral(f: Integrand, scope: Scope, span: Span) -> list[tuple[Real, Real]]:
     """Its parts, each with the width of its peak."""
-    mp = scope.mp
 
     def far_out(point: Abscissa) -> Real:
         """Γ(k + 1)/Γ(k) needs k + 1 to differ from k."""
-        with mp.extraprec(min(max(mp.mag(point.x), 0), _MOST_EXTRA_BITS) + 20):
+        with reals.more_bits(min(max(reals.mag(point.x), 0), _MOST_EXTRA_BITS) + 20):
             return f(span.point(point.x))
 
-    grids = fit(lambda point: mp.ln(abs(far_out(point))), span)
+    grids = fit(lambda point: reals.ln(abs(far_out(point))), span)
     return [(grid.integrate(far_out, scope.digits)[0], grid.width) for grid in grids]
 
 

@@ -14,7 +14,7 @@ from sympy import Expr, Symbol
 from ..notation.derivative import derivative
 from ..notation.functions import accumulated, substitute
 from ..notation.nodes import ONE, ZERO, Accumulation, MeanGiven, Plus, Times, free, parts
-from .context import Undefined
+from .errors import Undefined
 from .lattice import LatticePosterior
 from .posterior import Posterior
 

@@ -27,11 +27,12 @@ from ..notation.nodes import (
     contains,
     free,
 )
+from . import reals
 from .compiled import Site, as_function, with_active_branches
-from .context import Real
 from .integrals import on_grids
 from .pieces import cuts
 from .quadrature import Span
+from .reals import Real
 
 if TYPE_CHECKING:
     from .posterior import Posterior
@@ -59,14 +60,15 @@ def _as_step(expr: Expr, theta: Symbol, support: tuple[Expr, Expr]) -> Expr | No
 
 def across_valleys(expr: Expr, scope: Scope) -> Real | None:
     """The value of the expression, or None where it is not such a mean."""
-    setting, posterior, mp = scope.setting, scope.posterior, scope.mp
+    setting = scope.setting
     theta = setting.parameter
     if not setting.components or (function := _as_step(expr, theta, setting.support)) is None:
         return None
+    posterior = scope.posterior
     ends = cuts(function, scope, theta, posterior.lower, posterior.upper)
     if len(ends) < 3 or any(posterior.density_at(x) * posterior.spread > _DEEP for x in ends[1:-1]):
         return None
-    spans = [Span(mp, start, end) for start, end in pairwise(ends)]
+    spans = [Span(start, end) for start, end in pairwise(ends)]
     steps = [with_active_branches(function, scope, Site(theta, span, span.at(0))) for span in spans]
     if any(
         free(step) & (scope.bound | {theta}) or contains(step, (Expectation, Accumulation, Density)) for step in steps
@@ -88,8 +90,8 @@ def across_valleys(expr: Expr, scope: Scope) -> Real | None:
 
 def _mass(component: Posterior, span: Span) -> Real:
     inside = sorted({span.lower, span.upper, *(x for x in component.breaks if span.lower < x < span.upper)})
-    total = span.mp.zero
-    for part in (Span(span.mp, start, end) for start, end in pairwise(inside)):
+    total = reals.ZERO
+    for part in (Span(start, end) for start, end in pairwise(inside)):
         density = as_function(component.density_function(Site(component.variable, part, part.at(0))))
         total += on_grids(density, component.grids(part), component.scope)[0]
     return total

@@ -7,7 +7,7 @@ import sympy as sp
 from sympy import Expr, Symbol
 
 from ..notation.nodes import free
-from ..numeric.context import NumericError
+from ..numeric.errors import NumericError
 from ..numeric.scope import Scope
 from ..numeric.setting import Setting
 from ..proof.record import Proof

@@ -17,7 +17,8 @@ from sympy import Expr, Float
 
 from ..model.losses import NAMED_LOSSES
 from ..notation.nodes import Density, Interval, Ties, is_infinite
-from ..numeric.context import NumericError
+from ..numeric import reals
+from ..numeric.errors import NumericError
 from ..numeric.landscape import Landscape
 from ..numeric.scope import Scope
 from ..numeric.setting import Setting
@@ -121,7 +122,7 @@ class _Artist:
     def _value(self, expr: Expr, variable: Expr, x: float) -> float:
         """Not a number, which leaves a gap in the curve, where there is no finite value."""
         try:
-            value = float(self.scope.rough.bind(variable, self.scope.mp.mpf(x)).value(expr))
+            value = float(self.scope.rough.bind(variable, reals.of(x)).value(expr))
         except NumericError:
             return math.nan
         return value if math.isfinite(value) else math.nan
@@ -211,7 +212,7 @@ class _Artist:
         if half_width is not None:
             loss = NAMED_LOSSES["zero_one"].loss(Float(half_width))(problem.parameter, problem.estimate)
             scope = scope.with_setting(replace(self.scope.setting, loss=loss))
-        return Landscape(scope, scope.mp.ninf, scope.mp.inf)
+        return Landscape(scope, -reals.INF, reals.INF)
 
     def _solutions(self, half_width: float) -> list[tuple[float, str]]:
         """The turning points of the expected loss for this width, each best, local minimum or local maximum."""
@@ -309,7 +310,7 @@ class _Artist:
 
         def height(x: float) -> float:
             try:
-                return float(landscape.height(self.scope.mp.mpf(x), is_rough=True))
+                return float(landscape.height(reals.of(x), is_rough=True))
             except NumericError:
                 return math.nan
 

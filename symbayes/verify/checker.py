@@ -12,7 +12,8 @@ from ..model.problem import Problem
 from ..notation.functions import ungroup
 from ..notation.nodes import Compare, Expectation, OfTruth, Predictive, Risk, free
 from ..numeric.clock import OutOfTime, check_time, time_limit
-from ..numeric.context import NumericError, decimal
+from ..numeric.errors import NumericError
+from ..numeric.reals import decimal
 from ..progress import with_progress
 from ..proof.record import Chain, Proof, Prose, Step, Verdict, steps_in
 from ..proof.statements import (

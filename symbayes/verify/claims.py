@@ -37,9 +37,11 @@ from ..notation.nodes import (
     switch_of,
 )
 from ..notation.printer import SHOWN_DIGITS
+from ..numeric import reals
 from ..numeric.clock import OutOfTime, time_limit
-from ..numeric.context import NumericError, Real, Undefined, decimal
+from ..numeric.errors import NumericError, Undefined
 from ..numeric.landscape import Landscape
+from ..numeric.reals import Real, decimal
 from ..numeric.scope import Scope
 from ..proof.record import Judgement, Outcome, Proof, Step, Text, Verdict, overall, spelt_out
 from ..proof.statements import Attains, Distributed, Proportional, Relation, Statement
@@ -162,7 +164,7 @@ class _Referee:
         if result is None or self._truth or theta not in free(Tuple(result.meaning, self.claim.formula)):
             return scope
         trial = Trial(scope, self.digits, result.conditions, [])
-        values = [*(x for x in map(scope.mp.mpf, (2, 0.25, 3, 7, -2)) if trial.allowed(theta, x)), *trial.scan(theta)]
+        values = [*(x for x in map(reals.of, (2, 0.25, 3, 7, -2)) if trial.allowed(theta, x)), *trial.scan(theta)]
         if not values:
             raise Undefined("no true value meets the conditions")
         return scope.bind(theta, values[0])
@@ -174,7 +176,7 @@ class _Referee:
                 scope = self._at_a_true_value(scope)
                 return scope, self._true_values(scope)[0][0]
             (x,) = scope.posterior.quantiles((0.6,))
-            shorter = (scope.mp.mpf(decimal(x, digits)) for digits in (1, 2, 3, 20))
+            shorter = (reals.of(decimal(x, digits)) for digits in (1, 2, 3, 20))
             x = next(
                 (
                     y
@@ -276,7 +278,7 @@ class _Referee:
         is_inside = all(scope.holds(c) for c in value.support) if value.is_normalised else True
         ends = scope.setting.support if isinstance(value.lower, NoValue) else (value.lower, value.upper)
         total = ONE if value.is_normalised else accumulated(value.density, value.variable, *ends, value.is_discrete)
-        return scope.value(value.density / total) if is_inside else scope.mp.zero
+        return scope.value(value.density / total) if is_inside else reals.ZERO
 
     def _small_example(self, step: Step) -> dict[str, str]:
         sampler = self.checker.sampler
@@ -316,7 +318,7 @@ class _Referee:
         with measured[0][0].working():
             if not isinstance(value, Law) and value.is_Rational and sampler.is_fixed(True):
                 scope, truth = measured[0]
-                if value.is_Integer and scope.mp.nint(truth) == int(value):
+                if value.is_Integer and reals.nearest(truth) == int(value):
                     return text("it is a rounding of {}", Decimal(decimal(truth, len(str(abs(value))) + 3)))
                 return self._other_summary([(scope, scope.value(value))])
             arguments = (problem.size, problem.constants)

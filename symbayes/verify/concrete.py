@@ -28,7 +28,7 @@ from ..notation.nodes import (
     parts,
 )
 from ..numeric.clock import check_time
-from ..numeric.context import NotConverged
+from ..numeric.errors import NotConverged
 from .witnesses import witnesses
 
 _MOST_TERMS = 400

@@ -5,8 +5,9 @@ from sympy import Dummy
 from ..model.laws import Law
 from ..notation.functions import indicator
 from ..notation.nodes import Compare, Predictive, Probability, Ties
-from ..numeric.context import Real
+from ..numeric import reals
 from ..numeric.highest import Run, mass_of
+from ..numeric.reals import Real
 from ..proof.statements import Credible, Relation
 from .meanings import Fails, Trial, check_equal
 
@@ -41,11 +42,11 @@ def _check_densest(runs: list[Run], level: Real, trial: Trial) -> None:
         for is_in in (True, False)
     )
     if posterior.is_discrete:
-        lightest = scope.mp.fsum(height for height in inside if trial.agree(height, min(inside)))
+        lightest = reals.fsum(height for height in inside if trial.agree(height, min(inside)))
         has_the_mass, edges = trial.agree(mass, level) or mass - lightest < level < mass, []
     else:
         ends = (
-            x for run in runs for x in run if scope.mp.isfinite(x) and all(scope.add([x, -b]) for b in posterior.breaks)
+            x for run in runs for x in run if reals.is_finite(x) and all(scope.add([x, -b]) for b in posterior.breaks)
         )
         has_the_mass, edges = trial.agree(mass, level), [posterior.density_at(x) for x in ends]
     if not has_the_mass:

@@ -15,8 +15,9 @@ from sympy import Expr, Symbol, Tuple
 from ..notation.general import AnyDensity, Entry, Solution, is_sample, put
 from ..notation.nodes import Compare, IsInteger, free, parts
 from ..numeric.clock import check_time
-from ..numeric.context import NumericError, decimal
+from ..numeric.errors import NumericError
 from ..numeric.general import GeneralScope
+from ..numeric.reals import decimal
 from ..proof.document import Assertion
 from ..proof.statements import Relation
 from .concrete import concrete, counts, for_each_member, whole_numbers, witness_of

@@ -13,7 +13,9 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 from sympy import Expr, Symbol, Tuple
 
 from ..notation.nodes import Cdf, Density, Expectation, Integral, contains, free, switch_of
-from ..numeric.context import NumericError, decimal
+from ..numeric import reals
+from ..numeric.errors import NumericError
+from ..numeric.reals import decimal
 from ..proof.statements import Relation
 from .points import Point
 
@@ -63,7 +65,7 @@ class _Hunt(Generic[Where]):
         moved = self.moved(value)
         scope = self.point.scope(self.digits) if moved.base else moved.scope(_COARSE_DIGITS)
         with scope.working():
-            exact = scope.mp.mpf(value.numerator) / value.denominator
+            exact = reals.of(value.numerator) / value.denominator
             there = scope.rough.bind(self.symbol, exact) if moved.base else scope
             try:
                 if not all(map(there.holds, self.conditions)):

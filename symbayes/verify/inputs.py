@@ -23,8 +23,10 @@ from ..notation.nodes import (
     is_infinite,
     parts,
 )
-from ..numeric.context import Divergent, NumericError, Real, decimal
+from ..numeric import reals
+from ..numeric.errors import Divergent, NumericError
 from ..numeric.quadrature import Span
+from ..numeric.reals import Real, decimal
 from ..numeric.scope import Scope
 from ..refusal import Refusal
 from .points import Sampler
@@ -151,9 +153,9 @@ def _fault(problem: Problem, law: Law, is_strict: bool = False) -> str:
 def _points_in(scope: Scope, law: Law) -> list[Real]:
     if law.atoms:
         return [scope.value(law.atoms[k % len(law.atoms)]) for k in range(len(_SCAN))]
-    span = Span(scope.mp, scope.value(law.lower), scope.value(law.upper))
+    span = Span(scope.value(law.lower), scope.value(law.upper))
     points = [span.at(u) if span.lower < span.upper else span.lower for u in _SCAN]
-    return [scope.mp.nint(x) for x in points] if law.is_discrete else points
+    return [reals.nearest(x) for x in points] if law.is_discrete else points
 
 
 def _fault_at(scope: Scope, law: Law, must_be_normalised: bool) -> str:

@@ -12,9 +12,11 @@ from sympy import Expr, Symbol, Tuple
 
 from ..notation.general import AnyDensity, Mean, Peak, Solution, put
 from ..notation.nodes import Accumulation, Cases, Integral, contains, free, parts, switch_of
+from ..numeric import reals
 from ..numeric.clock import OutOfTime, time_limit
-from ..numeric.context import NumericError, Real, Undefined, decimal, sign
+from ..numeric.errors import NumericError, Undefined
 from ..numeric.general import GeneralScope, Unbounded
+from ..numeric.reals import Real, decimal, sign
 from ..proof.document import Assertion, Question, Reading
 from ..proof.record import Verdict
 from ..proof.statements import Relation
@@ -215,13 +217,13 @@ def _values(draw: Draw, scope: GeneralScope, evidence: _Evidence) -> tuple[Real,
             diverging = (name, error)
     if diverging and not values:
         raise diverging[1]
-    if diverging and scope.mp.isfinite(*values.values()):
+    if diverging and reals.is_finite(*values.values()):
         shown = {name: decimal(value, _SHOWN_DIGITS) for name, value in values.items()}
         note = f"on the {diverging[0]}, {diverging[1]}"
         evidence.unbounded.append(Verdict("refuted", note=note, counterexample=draw.describe() | shown))
     if diverging:
         raise NoEvidence
-    if any(map(scope.mp.isinf, values.values())) and not any(side.is_Number for side in sides.values()):
+    if any(map(reals.is_infinite, values.values())) and not any(side.is_Number for side in sides.values()):
         raise Undefined("a side is infinite")
     return values["left"], values["right"]
 

@@ -8,9 +8,10 @@ from sympy import Dummy, Expr, Symbol
 from ..model.problem import Problem
 from ..notation.functions import substitute, within
 from ..notation.nodes import MeanGiven, Plus, Times
-from ..numeric.context import Real
+from ..numeric import reals
 from ..numeric.pieces import cuts
 from ..numeric.quadrature import Span
+from ..numeric.reals import Real
 from ..numeric.scope import Scope
 from ..proof.statements import Averaged, Marginal, Relation
 from .meanings import Fails, NoEvidence, Trial, check_proportional, check_relation
@@ -24,12 +25,12 @@ def _somewhere(problem: Problem, variable: Symbol, scope: Scope, span: Span, tur
     if law.atoms and (law.is_discrete or turn % 2):
         return scope.value(law.atoms[turn % len(law.atoms)])
     x = span.at(_OFFSETS[turn % len(_OFFSETS)] + law.is_discrete * turn / 3)
-    return scope.mp.nint(x) if law.is_discrete else x
+    return reals.nearest(x) if law.is_discrete else x
 
 
 def _whole_range(problem: Problem, variable: Symbol, scope: Scope) -> Span:
     law = next(law for law in problem.priors if law.variable == variable)
-    return Span(scope.mp, *map(scope.value, problem.outer_ends(law)))
+    return Span(*map(scope.value, problem.outer_ends(law)))
 
 
 def check_marginal(statement: Marginal, trial: Trial, problem: Problem) -> None:
@@ -49,7 +50,7 @@ def check_marginal(statement: Marginal, trial: Trial, problem: Problem) -> None:
         whole = _whole_range(problem, last, scope)
         ends = cuts(stated, scope, last, whole.lower, whole.upper)
         for start, end in pairwise(ends):
-            x = _somewhere(problem, last, scope, Span(scope.mp, start, end), turn)
+            x = _somewhere(problem, last, scope, Span(start, end), turn)
             there = scope.bind(last, x)
             values.append((there.value(stated), there.value(integral), {**at, last.name: x}))
         for x in (end + side * (abs(end) or 1) * 1e-25 for end in ends[1:-1] for side in (-1, 1)):

@@ -32,8 +32,10 @@ from ..notation.nodes import (
     parts,
 )
 from ..notation.printer import SHOWN_DIGITS
-from ..numeric.context import Divergent, NumericError, Real, Undefined, decimal, sign
+from ..numeric import reals
+from ..numeric.errors import Divergent, NumericError, Undefined
 from ..numeric.quadrature import Span
+from ..numeric.reals import Real, decimal, sign
 from ..numeric.scope import Scope
 from ..numeric.search import (
     FEW_LEVELS,
@@ -76,11 +78,11 @@ class Trial:
 
     @property
     def tolerance(self) -> Real:
-        return self.scope.mp.mpf(10) ** -self.digits
+        return reals.ten_to(-self.digits)
 
     def agree(self, first: Real, second: Real, digits: int | None = None) -> bool:
-        tolerance = self.tolerance if digits is None else self.scope.mp.mpf(10) ** -digits
-        if self.scope.mp.isinf(first) or self.scope.mp.isinf(second):
+        tolerance = self.tolerance if digits is None else reals.ten_to(-digits)
+        if reals.is_infinite(first) or reals.is_infinite(second):
             return bool(first == second)
         return bool(abs(first - second) <= tolerance * max(abs(first), abs(second)))
 
@@ -118,7 +120,7 @@ class Trial:
                 else list(likely)
             )
             options = options[1:2] + options[2:] + options[:1]
-            options += scan_points(Span(scope.mp, scope.mp.ninf, scope.mp.inf), options, REACHES)
+            options += scan_points(Span(-reals.INF, reals.INF), options, REACHES)
             options += self._near_bounds(variable, options[0])
         return [x for x in dict.fromkeys(options) if self.allowed(variable, x)]
 
@@ -155,7 +157,7 @@ def _sides(statement: Relation, scope: Scope, place: dict[str, Real]) -> tuple[R
             values.append(scope.value(side))
         except (Undefined, Divergent) as error:
             if statement.rhs is INFINITY and _is_infinite(error):
-                values.append(scope.mp.inf)
+                values.append(reals.INF)
                 continue
             if _has_nested_integrals(side):  # the inner one's rounding error can look like a tail
                 raise
@@ -230,12 +232,10 @@ def _is_rounding(gap: Real, statement: Relation, scope: Scope) -> bool:
 
     def bulk(expr: Expr) -> Real:
         if expr.is_Add or isinstance(expr, Plus):
-            return scope.mp.fsum(map(bulk, expr.args))
-        return (
-            scope.mp.fprod(map(bulk, expr.args)) if expr.is_Mul or isinstance(expr, Times) else abs(scope.value(expr))
-        )
+            return reals.fsum(map(bulk, expr.args))
+        return reals.fprod(map(bulk, expr.args)) if expr.is_Mul or isinstance(expr, Times) else abs(scope.value(expr))
 
-    return bool(abs(gap) <= (bulk(statement.lhs) + bulk(statement.rhs)) * scope.tolerance * 100 < scope.mp.inf)
+    return bool(abs(gap) <= (bulk(statement.lhs) + bulk(statement.rhs)) * scope.tolerance * 100 < reals.INF)
 
 
 def check_proportional(values: Sequence[tuple[Real, Real, dict[str, Real]]], trial: Trial) -> None:
@@ -292,13 +292,13 @@ def check_equal(statement: Relation, trial: Trial, variable: Symbol, x: Real) ->
 def check_equivalent(statement: Equivalent, trial: Trial) -> None:
     """The right equation's solutions are found. The left one must change sign across each, and nowhere else."""
     scope, variable = trial.scope, statement.variable
-    span = Span(scope.mp, scope.value(statement.lower), scope.value(statement.upper))
+    span = Span(scope.value(statement.lower), scope.value(statement.upper))
     if span.lower >= span.upper:
         raise NoEvidence
     likely = likely_values(scope, variable, FEW_LEVELS)
     left, right = residual(statement.lhs), residual(statement.rhs)
     is_plain = _is_plain(variable, scope)
-    likely = [scope.mp.mpf(x) for x in _EVERY_SCALE] if is_plain else likely
+    likely = [reals.of(x) for x in _EVERY_SCALE] if is_plain else likely
     for reaches in (REACHES, (*REACHES, 1e3, 1e12)):
         points = scan_points(span, likely, reaches)
         roots = _solutions(statement.rhs, variable, span, points, trial)

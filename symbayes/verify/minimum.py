@@ -3,9 +3,11 @@
 from sympy import Expr
 
 from ..notation.nodes import Interval, Root, Ties
-from ..numeric.context import Divergent, NotConverged, Real, Undefined
+from ..numeric import reals
+from ..numeric.errors import Divergent, NotConverged, Undefined
 from ..numeric.landscape import Landscape, Place
 from ..numeric.quadrature import Span
+from ..numeric.reals import Real
 from ..numeric.search import FEW_LEVELS, residual
 from ..proof.statements import Attains, Minimises, Turns
 from .meanings import REACHES, Fails, Trial, changes_sign
@@ -52,7 +54,7 @@ def check_attains(statement: Attains, trial: Trial, of_density: bool) -> None:
     except (Undefined, Divergent) as error:
         raise Fails(f"the estimate has no value: {error}") from None
     x = claimed.at
-    if not landscape.lower <= x <= landscape.upper or scope.mp.isinf(x):
+    if not landscape.lower <= x <= landscape.upper or reals.is_infinite(x):
         raise Fails("the estimate is outside its range", estimate=x)
     for side in (side for side in (-1, 1) if landscape.lower < x + side * trial.nudge(x) < landscape.upper):
         beyond = x + side * trial.nudge(x)
@@ -88,7 +90,7 @@ def check_attains(statement: Attains, trial: Trial, of_density: bool) -> None:
 
 def check_turns(statement: Turns, trial: Trial, of_density: bool) -> None:
     landscape, x = (
-        Landscape(trial.scope, trial.scope.mp.ninf, trial.scope.mp.inf, of_density),
+        Landscape(trial.scope, -reals.INF, reals.INF, of_density),
         trial.scope.value(statement.value),
     )
     for side in (-1, 1):
@@ -103,7 +105,7 @@ def _place(item: Expr, trial: Trial) -> Place:
         start, end = map(scope.value, item.args[:2])
         return Place("flat", start, end) if start != end else Place("kink", start)
     if isinstance(item, Root) and item.args[0].op == "=":
-        span = Span(scope.mp, *map(scope.value, item.args[2:]))
+        span = Span(*map(scope.value, item.args[2:]))
         for root in trial.roots:
             if span.lower < root < span.upper and changes_sign(residual(item.args[0]), item.args[1], root, span, trial):
                 return Place("minimum", root)

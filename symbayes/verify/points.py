@@ -34,7 +34,9 @@ from ..notation.nodes import (
     covariates_in,
     free,
 )
-from ..numeric.context import NumericError, Real, Undefined, decimal
+from ..numeric import reals
+from ..numeric.errors import NumericError, Undefined
+from ..numeric.reals import Real, decimal
 from ..numeric.records import Records, Row, Samples
 from ..numeric.scope import Scope
 from ..numeric.setting import Setting
@@ -65,7 +67,7 @@ class Point:
             with scope.working():
                 for symbol, value in self.values.items() if self.base else ():
                     if self.base and value != self.base.values[symbol]:
-                        scope = scope.bind(symbol, scope.mp.mpf(value.numerator) / value.denominator)
+                        scope = scope.bind(symbol, reals.of(value.numerator) / value.denominator)
             self._scopes[digits] = scope
         return self._scopes[digits]
 
@@ -342,7 +344,7 @@ def _within(
     if law.atoms and (law.is_discrete or rng.random() < 0.3):
         return Fraction(decimal(scope.value(rng.choice(law.atoms)), 2 * scope.working_digits)).limit_denominator(10**40)
     lower, upper = (
-        None if scope.mp.isinf(v) else Fraction(decimal(v, 40)) for v in map(scope.value, (law.lower, law.upper))
+        None if reals.is_infinite(v) else Fraction(decimal(v, 40)) for v in map(scope.value, (law.lower, law.upper))
     )
     if law.is_discrete:
         first = int(lower) if lower is not None else int(upper or 0) - 5

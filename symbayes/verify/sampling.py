@@ -8,8 +8,10 @@ from sympy import Dummy
 from ..model.problem import Problem
 from ..notation.functions import indicator
 from ..notation.nodes import Compare, MeanGiven, SampleMax, SampleSum, is_infinite
-from ..numeric.context import Real, Undefined
+from ..numeric import reals
+from ..numeric.errors import Undefined
 from ..numeric.quadrature import Span
+from ..numeric.reals import Real
 from ..numeric.search import likely_given
 from ..proof.statements import Attains, Minimises, Sampled
 from .meanings import Fails, NoEvidence, Trial
@@ -27,7 +29,7 @@ def check_sampled(statement: Sampled, trial: Trial, problem: Problem) -> None:
     law, (low, middle, high) = statement.of_the_statistic, likely_given(scope, x, (0.15, 0.55, 0.9))
     if isinstance(meaning, SampleSum):
         values = [scope.bind(x, each).value(meaning.args[0]) for each in (low, middle, high)]
-        unit = (1 if is_infinite(law.lower) else -1) / (max(values) - min(values) or scope.mp.one)
+        unit = (1 if is_infinite(law.lower) else -1) / (max(values) - min(values) or reals.ONE)
         places = [unit * share for share in (0.11, 0.47, 1.3)]
         whole, single = sp.exp(point * statistic), sp.exp(point * meaning.args[0])
     else:
@@ -43,13 +45,11 @@ def check_sampled(statement: Sampled, trial: Trial, problem: Problem) -> None:
 def check_least_maximum(statement: Minimises | Attains, trial: Trial) -> None:
     """The largest loss, over the ends of the support and a grid between, must be larger at every rival."""
     scope, posterior, setting = trial.scope, trial.scope.posterior, trial.scope.setting
-    span = Span(scope.mp, posterior.lower, posterior.upper)
-    far = span.mp.ln(10) * 3 * scope.working_digits
-    ends = [
-        end if scope.mp.isfinite(end) else side * scope.mp.exp(far) for side, end in ((-1, span.lower), (1, span.upper))
-    ]
+    span = Span(posterior.lower, posterior.upper)
+    far = reals.ln(10) * 3 * scope.working_digits
+    ends = [end if reals.is_finite(end) else side * reals.exp(far) for side, end in ((-1, span.lower), (1, span.upper))]
     inner = posterior.atoms[:: 1 + len(posterior.atoms) // 40] if posterior.is_discrete else map(span.at, _GRID)
-    truths = [x for x in inner if posterior.log_weight_at(x) > scope.mp.ninf]
+    truths = [x for x in inner if posterior.log_weight_at(x) > -reals.INF]
 
     def worst(estimate: Real) -> Real:
         there, losses = scope.bind(setting.estimate, estimate), []

@@ -8,7 +8,8 @@ from sympy import Expr, Symbol
 
 from ...notation.functions import call, indicator
 from ...notation.nodes import HALF, ONE, ChanceGiven, Compare, Decimal, OfTruth, Plus, TheEstimator, contains, free
-from ...numeric.context import decimal
+from ...numeric import reals
+from ...numeric.reals import decimal
 from ...proof.record import Step
 from ...proof.statements import Given, Relation
 from ...proof.writer import listing, text
@@ -37,7 +38,7 @@ def show_chances(study: Study, limit: Expr) -> None:
         return
     scope, steps = study.scope(values, 3 * _DIGITS), []
     with scope.working():
-        gap = sp.Rational(decimal(abs(scope.value(limit)) / 10 or scope.mp.one / 10, 1))
+        gap = sp.Rational(decimal(abs(scope.value(limit)) / 10 or reals.ONE / 10, 1))
     name = OfTruth(study.work.fresh("q", "q_n").name, theta)
     miss = ChanceGiven(
         indicator(Compare(call("abs", Plus(TheEstimator(estimator), -limit)), ">", gap)), statistic, theta

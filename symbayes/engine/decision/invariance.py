@@ -33,7 +33,8 @@ from ...notation.nodes import (
     free,
     is_piecewise,
 )
-from ...numeric.context import NumericError, decimal
+from ...numeric.errors import NumericError
+from ...numeric.reals import decimal
 from ...proof.record import Proof, Result, Step, spelt_out
 from ...proof.statements import Distributed, Minimises, Relation
 from ...proof.writer import ChainBuilder, listing, text

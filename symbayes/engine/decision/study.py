@@ -33,7 +33,8 @@ from ...notation.nodes import (
     free,
     is_infinite,
 )
-from ...numeric.context import Divergent
+from ...numeric import reals
+from ...numeric.errors import Divergent
 from ...numeric.scope import Scope
 from ...numeric.setting import Setting
 from ...proof.record import Proof, Result, Step
@@ -169,10 +170,10 @@ class Study:
             if free(particular) - set(truth) or (has_mean and not self._gives_the_law(values)):
                 return Result(meaning, general, particular, all_conditions, finite_if=conditions)
             try:
-                value = scope.mp.inf if failing else scope.value(general if has_mean else particular)
+                value = reals.INF if failing else scope.value(general if has_mean else particular)
             except Divergent:
-                value = scope.mp.inf
-            number = INFINITY if scope.mp.isinf(value) else self.numbers.as_float(value)
+                value = reals.INF
+            number = INFINITY if reals.is_infinite(value) else self.numbers.as_float(value)
             statement = Relation(at, "=", number) if is_infinite(number) else valued(at, number, self.numbers)
         if number is INFINITY or contains(particular, (MeanGiven, Accumulation)):
             particular = number

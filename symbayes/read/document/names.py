@@ -156,15 +156,12 @@ def _is_call(parser: Parser, name: str, letter: Item, primes: int, above: Sequen
         return True
     if (letter.style == "upright" and not above) or (is_function and not is_scalar):
         return True
-    if name == "pi" or name == "e":
-        return (
-            name == "pi"
-            and is_lone
-            and not above
-            and not parser.peek(1).is_a("sign", "^")
-            and (is_function or not is_scalar)
-        )
     is_of_a_law = is_lone and not above and bool(state.context.of_stem(inside[0].text.lower()))
+    if name in ("pi", "e"):
+        may_be_a_density = name == "pi" and is_lone and not above and not parser.peek(1).is_a("sign", "^")
+        return may_be_a_density and (
+            is_function or not is_scalar or (is_of_a_law and not state.choices.pick(id(group)))
+        )
     if is_function or (name in DENSITY_LETTERS and is_of_a_law):
         return bool(state.choices.pick(id(group))) != (is_simple and not above)
     if is_scalar or group.text == "[" or above:
