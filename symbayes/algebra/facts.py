@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from fractions import Fraction
 
 import sympy as sp
+from gmpy2 import mpq
 from sympy import Expr
 
+from ..notation.build import over, plus, times
 from ..notation.functions import substitute, ungroup
 from ..notation.nodes import (
     HALF,
@@ -48,10 +49,10 @@ _POSITIVE_AT_POSITIVE = ("gamma", "beta", "lowergamma", "zeta")
 
 
 @sp.cacheit
-def _linear_form(expr: Expr) -> tuple[tuple[Expr, Fraction], ...]:
+def _linear_form(expr: Expr) -> tuple[tuple[Expr, mpq], ...]:
     """The expression as a combination of monomials, each of which then counts as a variable of its own."""
     pairs = (term.as_coeff_Mul(rational=True) for term in sp.Add.make_args(expand(expr)))
-    return tuple((monomial, Fraction(c.p, c.q)) for c, monomial in pairs if c)
+    return tuple((monomial, mpq(c.p, c.q)) for c, monomial in pairs if c)
 
 
 class Facts:
@@ -81,7 +82,7 @@ class Facts:
             self._known[slack] = POSITIVE
         form, is_strict = dict(_linear_form(slack)), 0 not in condition.signs
         if is_strict and self.is_integer(slack):  # a positive integer is at least 1
-            form[ONE], is_strict = form.get(ONE, Fraction(0)) - 1, False
+            form[ONE], is_strict = form.get(ONE, mpq(0)) - 1, False
         self._inequalities.append((form, is_strict))
         if condition.op == "=":
             self._inequalities.append(({key: -value for key, value in form.items()}, False))
@@ -157,7 +158,7 @@ class Facts:
         signs = self._from_structure(expr)
         if len(signs) > 1 and not free(expr).isdisjoint(self._values):
             signs &= self.sign(substitute(expr, self._values))
-        if len(signs) > 1 and (expr in self._nonzero or -expr in self._nonzero):
+        if len(signs) > 1 and self._nonzero and (expr in self._nonzero or times(-ONE, expr) in self._nonzero):
             signs -= {0}
         if len(signs) > 1 and len(self._pending) < 7:
             signs &= self._from_inequalities(expr)
@@ -257,7 +258,7 @@ class Facts:
             return []
         # A full search for each monomial of each fact would try them in every order.
         signs = self.sign(monomial) if len(self._pending) < 3 else self._from_structure(monomial)
-        bounds = [({monomial: Fraction(side)}, 0 not in signs) for side in (-1, 1) if -side not in signs]
+        bounds = [({monomial: mpq(side)}, 0 not in signs) for side in (-1, 1) if -side not in signs]
         if is_call(monomial, "max", "min"):
             side = 1 if monomial.name == "max" else -1
             bounds += [(dict(_linear_form(side * (monomial - operand))), False) for operand in monomial.operands]
@@ -265,7 +266,7 @@ class Facts:
             gap = (monomial - monomial.operands[0]) * (1 if monomial.name == "ceiling" else -1)
             bounds += [(dict(_linear_form(gap)), False), (dict(_linear_form(1 - gap)), True)]
         if is_call(monomial, "normal_cdf"):
-            bounds.append(({ONE: Fraction(1), monomial: Fraction(-1)}, True))
+            bounds.append(({ONE: mpq(1), monomial: mpq(-1)}, True))
         return bounds
 
     def _from_factoring(self, expr: Expr) -> SignSet:
@@ -274,16 +275,16 @@ class Facts:
             return frozenset(a * b for a in self.sign(factor) for b in self.sign(core))
         if len(expr.args) != 2:
             return ANY
-        plus, minus = sorted(expr.args, key=self.is_negative)
-        if not (self.is_positive(plus) and self.is_negative(minus)):
+        above, below = sorted(expr.args, key=self.is_negative)
+        if not (self.is_positive(above) and self.is_negative(below)):
             return ANY
         # a − b has the sign of log(a/b)
         signs = set()
-        for base, exponent in powers(-plus / minus, self).items():
+        for base, exponent in powers(over(above, times(-ONE, below)), self).items():
             if is_call(base, "coth"):
                 of_log = POSITIVE
             else:
-                of_log = POSITIVE if base is sp.E else self.sign(base - 1) if self.is_positive(base) else ANY
+                of_log = POSITIVE if base is sp.E else self.sign(plus(base, -ONE)) if self.is_positive(base) else ANY
             signs.add(frozenset(a * b for a in of_log for b in self.sign(exponent)))
         union = frozenset().union(*signs)
         return ANY if union >= NONZERO else union - {0} if any(0 not in s for s in signs) else union

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import sympy as sp
 from sympy import Dummy, Expr
 
+from ..notation.build import exp, log, over, plus, times
 from ..notation.functions import call, gamma, power
 from ..notation.nodes import HALF, INFINITY, ONE, ZERO, free, is_infinite
 from .facts import NONNEGATIVE, Facts
@@ -50,7 +51,7 @@ def _power(kernel: Kernel, lower: Expr, upper: Expr, facts: Facts) -> Evaluated 
             needs.append(s if base is ZERO else -s)
         else:
             needs += [base] * (facts.sign(base) == NONNEGATIVE and not facts.is_positive(s))
-            value += side * (sp.log(base) if s is ZERO else power(base, s) / s) / b
+            value += side * (log(base) if s is ZERO else power(base, s) / s) / b
     is_regular = s in needs or -s in needs or s is ZERO or facts.is_nonzero(s)
     return Evaluated(value, "integrate the power", tuple(needs)) if is_regular and facts.is_nonzero(b) else None
 
@@ -61,7 +62,7 @@ def _exponential(kernel: Kernel, lower: Expr, upper: Expr, facts: Facts) -> Eval
         return None
     c, ends = _as_product(kernel.terms[kernel.variable], facts), ((-1, lower), (1, upper))
     needs = tuple(-side * c for side, end in ends if is_infinite(end))
-    value = sp.Add(*(side * sp.exp(c * end) for side, end in ends if not is_infinite(end))) / c
+    value = plus(*(side * exp(c * end) for side, end in ends if not is_infinite(end))) / c
     return Evaluated(value, "integrate the exponential", needs) if needs or facts.is_nonzero(c) else None
 
 
@@ -83,18 +84,18 @@ def _gamma(kernel: Kernel, lower: Expr, upper: Expr, facts: Facts) -> Evaluated 
     if stop is not INFINITY and not facts.is_positive(b):
         return None
     if shape == 1:
-        value = sp.exp(-start) - sp.exp(-stop)
+        value = exp(-start) - exp(-stop)
     elif start is ZERO:
         value = gamma(shape) if stop is INFINITY else call("lowergamma", shape, stop)
     else:
         value = call("uppergamma", shape, start) - (ZERO if stop is INFINITY else call("uppergamma", shape, stop))
     name = "the gamma integral" if (start, stop) == (ZERO, INFINITY) else "the incomplete gamma integral"
-    return Evaluated(value * power(b, -shape) / (side * p), name, (b, shape) if start is ZERO else (b,))
+    return Evaluated(over(times(value, power(b, -shape)), side * p), name, (b, shape) if start is ZERO else (b,))
 
 
 def _as_product(expr: Expr, facts: Facts) -> Expr:
     factor, core = carrier(expr, facts)
-    return sp.Mul(*sp.Mul.make_args(factor), core) if free(factor) and size(core) < size(expr) else expr
+    return times(*sp.Mul.make_args(factor), core) if free(factor) and size(core) < size(expr) else expr
 
 
 def _gaussian(kernel: Kernel, lower: Expr, upper: Expr, facts: Facts) -> Evaluated | None:
@@ -113,7 +114,7 @@ def _gaussian(kernel: Kernel, lower: Expr, upper: Expr, facts: Facts) -> Evaluat
         share = ONE if is_infinite(lower) else below(lower, -1)
     else:
         share = below(upper) - (ZERO if is_infinite(lower) else below(lower))
-    return Evaluated(sp.sqrt(sp.pi) / sp.sqrt(a) * sp.exp(b**2 / (4 * a)) * share, "the Gaussian integral", (a,))
+    return Evaluated(sp.sqrt(sp.pi) / sp.sqrt(a) * exp(b**2 / (4 * a)) * share, "the Gaussian integral", (a,))
 
 
 def _beta(kernel: Kernel, lower: Expr, upper: Expr, facts: Facts) -> Evaluated | None:
@@ -166,7 +167,7 @@ def _beta_prime(kernel: Kernel, lower: Expr, upper: Expr, facts: Facts) -> Evalu
 def _bessel(kernel: Kernel, lower: Expr, upper: Expr, facts: Facts) -> Evaluated | None:
     """∫₀^∞ θ^(a−1)·exp(−bθ − c/θ) dθ = 2(c/b)^(a/2)·K_a(2√(bc))."""
     theta = kernel.variable
-    if (lower, upper) != (ZERO, INFINITY) or set(kernel.terms) - {sp.log(theta)} != {theta, 1 / theta}:
+    if (lower, upper) != (ZERO, INFINITY) or set(kernel.terms) - {log(theta)} != {theta, 1 / theta}:
         return None
     a, b, c = kernel.powers.get(theta, ZERO) + 1, -kernel.terms[theta], -kernel.terms[1 / theta]
     order = -a if facts.is_negative(a) else a
@@ -191,7 +192,7 @@ def student(kernel: Kernel, lower: Expr, upper: Expr, facts: Facts, degree: int 
             sp.binomial(degree, k) * centre ** (degree - k) * width**k * call("beta", (k + ONE) / 2, s - (k + ONE) / 2)
             for k in range(0, degree + 1, 2)
         )
-        value = power(a, -s) * power(width, 1 - 2 * s) * sp.Add(*terms)
+        value = power(a, -s) * power(width, 1 - 2 * s) * plus(*terms)
         return Evaluated(value, "symmetry and the beta integral", (2 * s - degree - 1,))
     if s != 1 or degree:
         return None
@@ -205,15 +206,15 @@ def student(kernel: Kernel, lower: Expr, upper: Expr, facts: Facts, degree: int 
 def _substituted(kernel: Kernel, lower: Expr, upper: Expr, facts: Facts) -> Evaluated | None:
     """u = log θ for a function of log θ, and u = e^θ for a function of e^θ."""
     theta, u, terms = kernel.variable, Dummy("u"), kernel.terms
-    if sp.log(theta) ** 2 in terms and set(terms) <= {sp.log(theta), sp.log(theta) ** 2}:
-        changed = Kernel(u, add_terms([(u**2, terms[sp.log(theta) ** 2]), (u, terms.get(sp.log(theta), ZERO) + 1)]))
-        ends = (-INFINITY if lower is ZERO else sp.log(lower), sp.log(upper))
+    if log(theta) ** 2 in terms and set(terms) <= {log(theta), log(theta) ** 2}:
+        changed = Kernel(u, add_terms([(u**2, terms[log(theta) ** 2]), (u, terms.get(log(theta), ZERO) + 1)]))
+        ends = (-INFINITY if lower is ZERO else log(lower), log(upper))
         found = _gaussian(changed, ends[0], ends[1], facts)
         return found and replace(found, name="the Gaussian integral in the logarithm")
     growing = [statistic for statistic in terms if statistic != theta]
     if len(growing) == 1 and isinstance(growing[0], sp.exp) and theta not in free(p := growing[0].args[0] / theta):
-        changed = Kernel(u, add_terms([(u**p, terms[growing[0]]), (sp.log(u), terms.get(theta, ZERO) - 1)]))
-        found = _gamma(changed, sp.exp(lower), sp.exp(upper), facts)
+        changed = Kernel(u, add_terms([(u**p, terms[growing[0]]), (log(u), terms.get(theta, ZERO) - 1)]))
+        found = _gamma(changed, exp(lower), exp(upper), facts)
         return found and replace(found, name=f"{found.name} in the exponential")
     return None
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import sympy as sp
 from sympy import Dummy, Expr, Tuple
 
+from ..notation.build import log, plus
 from ..notation.derivative import derivative
 from ..notation.functions import gamma, substitute, ungroup
 from ..notation.nodes import (
@@ -47,12 +48,12 @@ def integrate(function: Expr, kernel: Kernel, where: Range, facts: Facts) -> Eva
     theta, function = kernel.variable, ungroup(function)
     if where.is_discrete and (count := where.upper - where.lower).is_Integer and count <= _SHORT_SUM:
         terms = [substitute(function * kernel.expr, {theta: where.lower + k}) for k in range(count + 1)]
-        return _if_finite(Evaluated(sp.Add(*terms), "write out the sum"))
+        return _if_finite(Evaluated(plus(*terms), "write out the sum"))
     if any(is_piecewise(part, theta) for part in (function, *kernel.terms)):
         return None if where.is_discrete else _piece_by_piece(function, kernel, where, facts)
     for base, exponent in kernel.powers.items():
         if exponent == 1 and is_mixture(base, theta):  # integrate component by component
-            rest = Kernel(theta, {statistic: c for statistic, c in kernel.terms.items() if statistic != sp.log(base)})
+            rest = Kernel(theta, {statistic: c for statistic, c in kernel.terms.items() if statistic != log(base)})
             components = [Kernel.of(component, theta, facts) for component in base.args if facts.is_positive(component)]
             if len(components) == len(base.args):
                 return added([(each.constant, integrate(function, each * rest, where, facts)) for each in components])
@@ -94,7 +95,7 @@ def added(results: list[tuple[Expr, Evaluated | None]]) -> Evaluated | None:
         return None
     needs = tuple(dict.fromkeys(need for _, result in found for need in result.needs))
     name = max((result.name for _, result in found), key=len, default="integrate")
-    return Evaluated(sp.Add(*(c * result.value for c, result in found)), name, needs)
+    return Evaluated(plus(*(c * result.value for c, result in found)), name, needs)
 
 
 def _piece_by_piece(function: Expr, kernel: Kernel, where: Range, facts: Facts) -> Evaluated | None:
@@ -139,19 +140,19 @@ def _falling(factors: Terms, kernel: Kernel, where: Range, facts: Facts) -> Eval
         return None
     extra = Kernel.of(rest, theta, facts)
     kernel = Kernel(theta, kernel.terms) * extra
-    if facts.is_positive(theta) and set(kernel.terms) <= {sp.log(theta)}:
+    if facts.is_positive(theta) and set(kernel.terms) <= {log(theta)}:
         return added(
             [
                 (
                     extra.constant,
-                    _with_multipliers(kernel * Kernel(theta, {sp.log(theta): sp.Integer(degree)}), {}, where, facts),
+                    _with_multipliers(kernel * Kernel(theta, {log(theta): sp.Integer(degree)}), {}, where, facts),
                 )
             ]
         )
     place, terms = theta - where.lower, []
     for j in range(degree + 1):  # Newton's formula: kᵐ = Σ Δʲ(lowerᵐ)·C(k − lower, j)
-        difference = sp.Add(*((-1) ** (j - i) * sp.binomial(j, i) * (where.lower + i) ** degree for i in range(j + 1)))
-        shift = add_terms([(sp.log(gamma(place + 1)), ONE), (sp.log(gamma(place + 1 - j)), -ONE)])
+        difference = plus(*((-1) ** (j - i) * sp.binomial(j, i) * (where.lower + i) ** degree for i in range(j + 1)))
+        shift = add_terms([(log(gamma(place + 1)), ONE), (log(gamma(place + 1 - j)), -ONE)])
         found = _with_multipliers(kernel * Kernel(theta, shift), {}, replace(where, lower=where.lower + j), facts)
         terms.append((extra.constant * expand(difference) / sp.factorial(j), found))
     found = added(terms)

@@ -12,6 +12,7 @@ from functools import cached_property
 import sympy as sp
 from sympy import Expr, Symbol
 
+from ..notation.build import exp, log, plus, times
 from ..notation.functions import in_gammas, power, substitute, ungroup
 from ..notation.nodes import ONE, ZERO, SampleProduct, SampleSum, contains, free, is_call, parts
 from .facts import Facts
@@ -40,15 +41,15 @@ class Kernel:
             if exponent.is_Integer and not base.is_Symbol and facts.is_negative(base):
                 base, constant[-ONE] = -base, constant.get(-ONE, ZERO) + exponent
             if variable in free(base) and variable not in free(exponent):
-                pairs.append((sp.log(base), exponent))
+                pairs.append((log(base), exponent))
             else:
-                pairs += separate(exponent if base is sp.E else exponent * sp.log(base), variable, facts).items()
+                pairs += separate(exponent if base is sp.E else times(exponent, log(base)), variable, facts).items()
         terms = add_terms(pairs)
-        return Kernel(variable, terms, product(constant) * sp.exp(terms.pop(ONE, ZERO)))
+        return Kernel(variable, terms, times(product(constant), exp(terms.pop(ONE, ZERO))))
 
     def __mul__(self, other: Kernel) -> Kernel:
         terms = add_terms([*self.terms.items(), *other.terms.items()])
-        return Kernel(self.variable, terms, self.constant * other.constant)
+        return Kernel(self.variable, terms, times(self.constant, other.constant))
 
     @property
     def powers(self) -> Terms:
@@ -73,13 +74,13 @@ class Kernel:
             if (
                 statistic == self.variable
                 and contains(c, sp.log)
-                and not contains(ratio := sp.exp(expand(c)), sp.exp)
+                and not contains(ratio := exp(expand(c)), sp.exp)
                 and sp.E not in parts(ratio)
             ):
                 factors.append(power(ratio, statistic))
             else:
                 exponent.append(scaled(c, statistic))
-        return sp.Mul(*factors, sp.exp(sp.Add(*exponent)))
+        return times(*factors, exp(plus(*exponent)))
 
     @cached_property
     def logarithm(self) -> Expr:
@@ -89,5 +90,5 @@ class Kernel:
 def scaled(coefficient: Expr, statistic: Expr) -> Expr:
     """coefficient × statistic, as −(β + n)θ where every term of the coefficient is negative."""
     if coefficient.is_Add and all(term.as_coeff_Mul()[0] < 0 for term in coefficient.args):
-        return sp.Mul(-1, -coefficient, statistic)
-    return coefficient * statistic
+        return times(-ONE, -coefficient, statistic)
+    return times(coefficient, statistic)

@@ -1,8 +1,8 @@
 """The table of series, each with the conditions under which it converges."""
 
-import sympy as sp
 from sympy import Expr
 
+from ..notation.build import exp
 from ..notation.functions import call, gamma, power, substitute
 from ..notation.nodes import ONE, ZERO, is_call, is_infinite
 from .facts import Facts
@@ -16,7 +16,7 @@ def _ratio(kernel: Kernel, lower: Expr, facts: Facts) -> tuple[Expr, list[Expr],
     """(z, a, b), where the term j places after the first is zʲ·Π(aᵢ)ⱼ/(j!·Π(bᵢ)ⱼ) times the first."""
     k, above = kernel.variable, [ONE]
     below: list[Expr] = []
-    z = sp.exp(kernel.terms.get(k, ZERO))
+    z = exp(kernel.terms.get(k, ZERO))
     for base, exponent in kernel.powers.items():
         is_gamma = is_call(base, "gamma")
         line = coefficients(base.operands[0] if is_gamma else base, k, facts, 1)
@@ -52,7 +52,7 @@ def hypergeometric(kernel: Kernel, lower: Expr, upper: Expr, facts: Facts) -> Ev
         is_geometric = (above, below) == ([ONE], []) and facts.is_nonzero(1 - z)
         return Evaluated(first * (1 - z ** (count + 1)) / (1 - z), "the geometric sum") if is_geometric else None
     if shape == (0, 0):
-        return Evaluated(first * sp.exp(z), "the exponential series")
+        return Evaluated(first * exp(z), "the exponential series")
     if shape == (1, 0):
         name = "the geometric series" if above == [ONE] else "the binomial series"
         return Evaluated(first * power(1 - z, -above[0]), name, (1 - z,) * is_endless)

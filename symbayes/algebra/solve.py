@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import sympy as sp
 from sympy import Expr, Symbol
 
+from ..notation.build import exp, log, times
 from ..notation.derivative import derivative
 from ..notation.functions import call, power
 from ..notation.nodes import ONE, ZERO, Call, Compare, between, free, is_infinite
@@ -61,7 +62,7 @@ def _with_logs_paired(terms: Terms) -> Terms:
         for bottom in logs:
             is_pair = top in result and bottom in result and expand(terms[top] + terms[bottom]) is ZERO
             if is_pair and sum(map(is_negative, sp.Add.make_args(top.args[0] - bottom.args[0]))) == 0:
-                result[sp.log(top.args[0] / bottom.args[0])] = result.pop(top)
+                result[log(top.args[0] / bottom.args[0])] = result.pop(top)
                 del result[bottom]
     return result
 
@@ -115,14 +116,14 @@ def _undo(function: Expr, value: Expr, variable: Symbol, facts: Facts, depth: in
     if isinstance(function, sp.log):
         if (root := _hyperbolic(function.args[0], value, variable, facts)) is not None:
             return Solution(root)
-        inner, target, conditions = function.args[0], sp.exp(value), ()
+        inner, target, conditions = function.args[0], exp(value), ()
     elif isinstance(function, Call) and function.name in _INVERSES:
         inverse, lower, upper = _INVERSES[function.name]
         inner, target, conditions = function.operands[0], inverse(value), between(lower, value, upper)
     elif isinstance(function, sp.exp):
-        inner, target, conditions = function.args[0], sp.log(value), is_positive
+        inner, target, conditions = function.args[0], log(value), is_positive
     elif function.is_Pow and variable not in free(function.base):
-        inner, target, conditions = function.exp, sp.log(value) / sp.log(function.base), is_positive
+        inner, target, conditions = function.exp, log(value) / log(function.base), is_positive
     elif function.is_Pow and function.exp == -1:
         inner, target, conditions = function.base, 1 / value, (Compare(value, "!=", ZERO),)
     elif function.is_Pow or function.is_Mul:
@@ -147,8 +148,8 @@ def _common_root(function: Expr, variable: Symbol, facts: Facts) -> tuple[Expr, 
         return None
     if not all(expand(e**2 - exponent**2) is ZERO and facts.is_positive(base) for base, e in factors.items()):
         return None
-    top = sp.Mul(*(base for base, e in factors.items() if e == exponent))
-    bottom = sp.Mul(*(base for base, e in factors.items() if e != exponent))
+    top = times(*(base for base, e in factors.items() if e == exponent))
+    bottom = times(*(base for base, e in factors.items() if e != exponent))
     return None if top == function else (top, bottom, exponent)
 
 

@@ -7,6 +7,7 @@ from itertools import combinations
 import sympy as sp
 from sympy import Dummy, Expr, Symbol
 
+from ..notation.build import exp, log, plus, times
 from ..notation.derivative import log_derivative
 from ..notation.functions import power, rebuild, substitute
 from ..notation.nodes import INFINITY, ONE, ZERO, free, is_infinite, parts
@@ -31,22 +32,22 @@ def changes(integrand: Expr, theta: Symbol, lower: Expr, upper: Expr, facts: Fac
     if is_infinite(lower) and is_infinite(upper):
         rates = [part.args[0] / theta for part in inner if isinstance(part, sp.exp) and _is_in_a_sum(part, inner)]
         for rate in (rate for rate in rates[:1] if theta not in free(rate) and len(facts.sign(rate)) == 1):
-            yield Change(u, sp.log(u) / rate, max(facts.sign(rate)) / (rate * u), ZERO, INFINITY)
+            yield Change(u, log(u) / rate, max(facts.sign(rate)) / (rate * u), ZERO, INFINITY)
     elif (lower, upper) not in ((ZERO, ONE), (ZERO, INFINITY)):
         end, step = (upper, -ONE) if is_infinite(lower) else (lower, ONE if is_infinite(upper) else upper - lower)
         is_bounded = not (is_infinite(lower) or is_infinite(upper))
         yield Change(u, end + step * u, step if is_bounded else ONE, ZERO, ONE if is_bounded else INFINITY)
         if facts.is_positive(lower) and not is_bounded:
-            yield Change(u, lower * sp.exp(u), lower * sp.exp(u), ZERO, INFINITY)
+            yield Change(u, lower * exp(u), lower * exp(u), ZERO, INFINITY)
             yield Change(u, lower / u, lower / u**2, ZERO, ONE)
     else:
         for part in (part for part in inner if _is_in_a_sum(part, inner)):
             if part.is_Pow and part.base == theta and theta not in free(part.exp) and facts.is_positive(part.exp):
                 yield Change(u, u ** (1 / part.exp), u ** (1 / part.exp - 1) / part.exp, lower, upper)
             elif isinstance(part, sp.exp) and upper is INFINITY and facts.is_positive(rate := -part.args[0] / theta):
-                yield from [Change(u, -sp.log(u) / rate, 1 / (rate * u), ZERO, ONE)] * (theta not in free(rate))
-        if upper is ONE and sp.log(theta) in inner:
-            yield Change(u, sp.exp(-u), sp.exp(-u), ZERO, INFINITY)
+                yield from [Change(u, -log(u) / rate, 1 / (rate * u), ZERO, ONE)] * (theta not in free(rate))
+        if upper is ONE and log(theta) in inner:
+            yield Change(u, exp(-u), exp(-u), ZERO, INFINITY)
 
 
 def _is_in_a_sum(part: Expr, others: list[Expr]) -> bool:
@@ -81,10 +82,10 @@ def antiderivative(function: Expr, variable: Symbol, facts: Facts) -> Expr | Non
     factors = {base: e for base, e in powers(function, facts).items() if variable in free(base) | free(e)}
     guesses = [power(base, e + 1) for base, e in factors.items() if base.is_Add and variable not in free(e)]
     terms = sp.Add.make_args(expand(factors.get(sp.E, ZERO)))
-    guesses += [sp.exp(sp.Add(*chosen)) for k in (0, 1) for chosen in combinations(terms, len(terms) - k)]
+    guesses += [exp(plus(*chosen)) for k in (0, 1) for chosen in combinations(terms, len(terms) - k)]
     for guess in (guess for guess in guesses if variable in free(guess)):
         slope = guess * log_derivative(guess, variable)
-        ratio = tidy(product(powers(function / sp.Mul(*carrier(slope, facts)), facts)), facts)
+        ratio = tidy(product(powers(function / times(*carrier(slope, facts)), facts)), facts)
         if variable not in free(ratio) or variable not in free(ratio := together(ratio)):
             return ratio * guess
     return None

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import sympy as sp
 from sympy import Dummy, Expr, Symbol
 
+from ..notation.build import exp, log, plus, times
 from ..notation.functions import call, power, substitute, ungroup
 from ..notation.nodes import ONE, ZERO, Call, Limit, SampleSum, branch_of, free, is_call, is_infinite, switch_of
 from .facts import Facts
@@ -59,7 +60,7 @@ class End:
         tied = [c for c, other in terms if self.compare(other, order) == 0]
         if order[0] and len({self._sign(c) for c in tied}) > 1:
             raise Unknown
-        return sp.Add(*tied), order
+        return plus(*tied), order
 
     def _leading(self, expr: Expr) -> tuple[Expr, Order]:
         if _S not in free(expr):
@@ -78,13 +79,13 @@ class End:
             speeds = {order[0] for _, order in factors} - {ZERO}
             if len(speeds) > 1:
                 raise Unknown
-            p, q = (sp.Add(*(order[i] for _, order in factors)) for i in (1, 2))
-            return sp.Mul(*(c for c, _ in factors)), (speeds.pop(), ZERO, ZERO) if speeds else (ZERO, p, q)
+            p, q = (plus(*(order[i] for _, order in factors)) for i in (1, 2))
+            return times(*(c for c, _ in factors)), (speeds.pop(), ZERO, ZERO) if speeds else (ZERO, p, q)
         if expr.is_Pow and _S not in free(expr.exp):
             c, (e, p, q) = self._leading(expr.base)
             return power(c, expr.exp), (e * self._sign(expr.exp) if e else e, p * expr.exp, q * expr.exp)
         if expr.is_Pow or isinstance(expr, sp.exp):
-            return self._exponential(expr.exp * sp.log(expr.base))
+            return self._exponential(expr.exp * log(expr.base))
         if isinstance(expr, sp.log):
             return self._logarithm(expr.args[0])
         if (switch := switch_of(expr)) is not None:
@@ -101,7 +102,7 @@ class End:
     def _exponential(self, exponent: Expr) -> tuple[Expr, Order]:
         c, order = self._leading(exponent)
         if (growth := self.compare(order, BOUNDED)) <= 0:
-            return sp.exp(c) if growth == 0 else ONE, BOUNDED
+            return exp(c) if growth == 0 else ONE, BOUNDED
         if self.compare(order, _LOGARITHMIC) <= 0:
             raise Unknown
         return ONE, (sp.Integer(self._sign(c)), ZERO, ZERO)
@@ -122,9 +123,7 @@ class End:
             raise Unknown
         if p:
             return p, _LOGARITHMIC
-        return (
-            self._leading(argument - 1) if c == 1 and argument.is_Add and ONE in argument.args else (sp.log(c), BOUNDED)
-        )
+        return self._leading(argument - 1) if c == 1 and argument.is_Add and ONE in argument.args else (log(c), BOUNDED)
 
     def _function(self, name: str, c: Expr, order: Order) -> tuple[Expr, Order]:
         growth = self.compare(order, BOUNDED)

@@ -8,8 +8,10 @@ from typing import Protocol
 import sympy as sp
 from sympy import Expr, Symbol
 
+from ..notation.build import exp, log, plus, times
 from ..notation.functions import call, power, rebuild
 from ..notation.nodes import ONE, ZERO, free, is_call, parts
+from .rational import content
 
 Terms = dict[Expr, Expr]
 _LARGEST_EXPANDED_POWER = 8
@@ -24,19 +26,19 @@ def add_terms(pairs: Iterable[tuple[Expr, Expr]]) -> Terms:
     lists: dict[Expr, list[Expr]] = {}
     for key, value in pairs:
         lists.setdefault(key, []).append(value)
-    sums = ((key, values[0] if len(values) == 1 else sp.Add(*values)) for key, values in lists.items())
+    sums = ((key, values[0] if len(values) == 1 else plus(*values)) for key, values in lists.items())
     return {key: value for key, value in sums if value is not ZERO}
 
 
 def total(terms: Terms) -> Expr:
-    return sp.Add(*(key * value for key, value in terms.items()))
+    return plus(*(times(key, value) for key, value in terms.items()))
 
 
 @sp.cacheit
 def expand(expr: Expr) -> Expr:
     """Products and small powers of sums multiplied out. Arguments of functions are left alone."""
     if expr.is_Add:
-        return sp.Add(*map(expand, expr.args))
+        return plus(*map(expand, expr.args))
     if expr.is_Pow and expr.base.is_Add and _is_small_power(expr):
         factors = [expand(expr.base)] * int(expr.exp)
     elif expr.is_Mul and any(f.is_Add or (f.is_Pow and f.base.is_Add and _is_small_power(f)) for f in expr.args):
@@ -45,7 +47,7 @@ def expand(expr: Expr) -> Expr:
         return expr
     product = factors[0]
     for factor in factors[1:]:
-        product = sp.Add(*(a * b for a in sp.Add.make_args(product) for b in sp.Add.make_args(factor)))
+        product = plus(*(times(a, b) for a in sp.Add.make_args(product) for b in sp.Add.make_args(factor)))
     return product
 
 
@@ -59,15 +61,15 @@ def powers(expr: Expr, signs: Signs) -> Terms:
 
     def gather(part: Expr, exponent: Expr) -> None:
         if isinstance(part, sp.exp):
-            pairs.append((sp.E, part.args[0] * exponent))
+            pairs.append((sp.E, times(part.args[0], exponent)))
         elif part.is_Pow and (exponent.is_Integer or signs.is_positive(part.base)):
-            gather(part.base, part.exp * exponent)
+            gather(part.base, times(part.exp, exponent))
         elif part.is_Mul:
             loose = [f for f in part.args if exponent.is_Integer or signs.is_positive(f)]
             for factor in loose:
                 gather(factor, exponent)
             if len(loose) < len(part.args):
-                pairs.append((sp.Mul(*(f for f in part.args if f not in loose)), exponent))
+                pairs.append((times(*(f for f in part.args if f not in loose)), exponent))
         elif part.is_Rational and part.q != 1 and part > 0:
             gather(sp.Integer(part.p), exponent)
             gather(sp.Integer(part.q), -exponent)
@@ -79,7 +81,7 @@ def powers(expr: Expr, signs: Signs) -> Terms:
 
 
 def product(factors: Terms) -> Expr:
-    return sp.Mul(*(sp.exp(e) if base is sp.E else power(base, e) for base, e in factors.items()))
+    return times(*(exp(e) if base is sp.E else power(base, e) for base, e in factors.items()))
 
 
 def expand_log(argument: Expr, signs: Signs) -> Expr:
@@ -87,7 +89,7 @@ def expand_log(argument: Expr, signs: Signs) -> Expr:
     factors = powers(argument, signs)
     loose = {base: e for base, e in factors.items() if base is sp.E or signs.is_positive(base)}
     rest = product({base: e for base, e in factors.items() if base not in loose})
-    return sp.Add(sp.log(rest), *(e if base is sp.E else e * sp.log(base) for base, e in loose.items()))
+    return plus(log(rest), *(e if base is sp.E else times(e, log(base)) for base, e in loose.items()))
 
 
 def separate(expr: Expr, variable: Symbol, signs: Signs) -> Terms:
@@ -97,13 +99,13 @@ def separate(expr: Expr, variable: Symbol, signs: Signs) -> Terms:
     if expr.is_Add:
         return add_terms(pair for term in expr.args for pair in separate(term, variable, signs).items())
     if expr.is_Mul:
-        fixed = sp.Mul(*(factor for factor in expr.args if variable not in free(factor)))
+        fixed = times(*(factor for factor in expr.args if variable not in free(factor)))
         moving = [separate(factor, variable, signs) for factor in expr.args if variable in free(factor)]
         return _multiplied([{ONE: fixed}, *moving], variable)
     if isinstance(expr, sp.exp):
         inner = separate(expr.args[0], variable, signs)
         constant = inner.pop(ONE, ZERO)
-        return {sp.exp(total(inner)): sp.exp(constant)}
+        return {exp(total(inner)): exp(constant)}
     if isinstance(expr, sp.log) and (expanded := expand_log(expr.args[0], signs)) != expr:
         return separate(expanded, variable, signs)
     if expr.is_Pow and expr.base.is_Add and _is_small_power(expr):
@@ -120,7 +122,7 @@ def separate(expr: Expr, variable: Symbol, signs: Signs) -> Terms:
 def _multiplied(factors: list[Terms], variable: Symbol) -> Terms:
     result = factors[0]
     for factor in factors[1:]:
-        pairs = ((_merged(f, g), a * b) for f, a in result.items() for g, b in factor.items())
+        pairs = ((_merged(f, g), times(a, b)) for f, a in result.items() for g, b in factor.items())
         result = add_terms(pairs)
     return result
 
@@ -153,11 +155,10 @@ def common_factor(expr: Expr, signs: Signs, may_leave: Callable[[Expr], bool]) -
         exponent = shared + (min(number for number, _ in exponents) if base is not sp.E else 0)
         if exponent is not ZERO and may_leave(base):
             common[base] = exponent
-    content = sp.gcd_list([c for c, _ in rows]) if all(c.is_Rational for c, _ in rows) and expr is not ZERO else ONE
-    content = abs(content)
-    inverse = [(base, -exponent) for base, exponent in common.items()]
-    core = sp.Add(*(c / content * product(add_terms([*factors.items(), *inverse])) for c, factors in rows))
-    return sp.Mul(content, *sp.Mul.make_args(product(common))), core
+    number = content([c for c, _ in rows]) if all(c.is_Rational for c, _ in rows) and expr is not ZERO else ONE
+    inverse = [(base, times(-ONE, exponent)) for base, exponent in common.items()]
+    core = plus(*(times(c / number, product(add_terms([*factors.items(), *inverse]))) for c, factors in rows))
+    return times(number, product(common)), core
 
 
 def carrier(expr: Expr, signs: Signs) -> tuple[Expr, Expr]:
@@ -170,9 +171,9 @@ def carrier(expr: Expr, signs: Signs) -> tuple[Expr, Expr]:
 
 def size(expr: Expr) -> int:
     """A measure of how long an expression looks."""
-    if expr.is_Pow and expr.exp == -1:
+    if expr.is_Pow and expr.exp is sp.S.NegativeOne:
         return size(expr.base)
-    return 0 if expr == -1 else 1 + sum(map(size, expr.args))
+    return 0 if expr is sp.S.NegativeOne else 1 + sum(map(size, expr.args))
 
 
 @sp.cacheit

@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 import sympy as sp
-from sympy import Dummy, Expr
+from sympy import Expr
 
+from ..notation.build import log, plus, times
 from ..notation.functions import gamma, in_gammas, power, rebuild, substitute
 from ..notation.nodes import ONE, ZERO, Call, Compare, branch_of, free, is_call, parts, switch_of
 from ..notation.printer import is_negative
 from .facts import Facts
+from .rational import content, factored
 from .terms import Terms, add_terms, carrier, coefficients, common_factor, expand, powers, product, size
 
 _LONGEST_RISING_FACTORIAL = 6
@@ -31,7 +33,7 @@ def tidy(expr: Expr, facts: Facts) -> Expr:
         return merged
     options = [merged, expand(merged)]
     if options[1].is_Add and sum(is_call(part, "gamma", "beta") for part in parts(merged)) > 1:
-        options.append(sp.Add(*(_product(term, facts) for term in options[1].args)))
+        options.append(plus(*(_product(term, facts) for term in options[1].args)))
     if _may_cancel(merged):
         options.append(_product(factored(merged), facts))
     return min(options, key=size)
@@ -53,7 +55,7 @@ def _may_cancel(expr: Expr) -> bool:
     if not sums or size(expr) > _LARGEST_TO_FACTOR:
         return False
     for base, exponent in sums:
-        others = free(expr / base**exponent)
+        others = frozenset().union(*(free(f) for f in expr.args if f.as_base_exp() != (base, exponent)))
         below = (part.base for part in parts(base) if part.is_Pow and is_negative(part.exp))
         if any(free(denominator) & others for denominator in below):
             return True
@@ -66,7 +68,7 @@ def _sum(expr: Expr, facts: Facts) -> Expr:
         return expr
     expanded = expand(expr)
     if expanded != expr:
-        expanded = sp.Add(*(_product(term, facts) for term in sp.Add.make_args(expanded)))
+        expanded = plus(*(_product(term, facts) for term in sp.Add.make_args(expanded)))
     options = [expr, expanded]
     if expanded.is_Add:
         factor, core = common_factor(expanded, facts, lambda base: True)
@@ -75,18 +77,6 @@ def _sum(expr: Expr, facts: Facts) -> Expr:
             if core.is_Add and core != expand(core) and size(core) < _LARGEST_TO_FACTOR:
                 options.append(factor * factored(core))
     return min(options, key=size)
-
-
-def factored(polynomial: Expr) -> Expr:
-    """Factored over the rationals, with whatever is not a polynomial treated as a symbol."""
-    masks: dict[Expr, Expr] = {}
-
-    def masked(part: Expr) -> Expr:
-        if part.is_Add or part.is_Mul or (part.is_Pow and part.exp.is_Integer):
-            return part.func(*map(masked, part.args))
-        return part if part.is_Symbol or part.is_Rational else masks.setdefault(part, Dummy())
-
-    return sp.factor(masked(polynomial)).xreplace({mask: part for part, mask in masks.items()})
 
 
 def together(expr: Expr) -> Expr:
@@ -100,7 +90,7 @@ def shortest(expr: Expr, facts: Facts) -> Expr:
     if size(expr) > 2 * _LARGEST_TO_FACTOR:
         return expr
     terms = (_product(term, facts) for term in sp.Add.make_args(expand(_with_gammas_aligned(expr))))
-    opened = sp.Add(*terms)
+    opened = plus(*terms)
     return min((tidy(together(opened), facts), expr, opened), key=lambda option: size(option) - 2 * (not option.is_Add))
 
 
@@ -111,7 +101,7 @@ def _with_gammas_aligned(expr: Expr) -> Expr:
     for part, (offset, stem) in shifts.items():
         near = (k for k, other in shifts.values() if other == stem and 0 <= offset - k <= _LONGEST_RISING_FACTORIAL)
         least = min(k for k in near if (offset - k).is_Integer)
-        aligned[part] = sp.Mul(gamma(stem + least), *(stem + least + j for j in range(offset - least)))
+        aligned[part] = times(gamma(stem + least), *(stem + least + j for j in range(offset - least)))
     return substitute(expr, aligned)
 
 
@@ -133,7 +123,7 @@ def _squares(expr: Expr, facts: Facts) -> Iterator[tuple[Expr, Expr]]:
         quadratic = coefficients(expr, symbol, facts, 2)
         if quadratic and (a := together(quadratic[2])) is not ZERO:
             centre = together(-quadratic[1] / (2 * a))
-            yield expand(together(quadratic[0] - a * centre**2)), sp.Mul(*sp.Mul.make_args(a), (symbol - centre) ** 2)
+            yield expand(together(quadratic[0] - a * centre**2)), times(*sp.Mul.make_args(a), (symbol - centre) ** 2)
 
 
 def _has_sum_below(term: Expr) -> bool:
@@ -155,24 +145,24 @@ def _product(expr: Expr, facts: Facts) -> Expr:
             exponent = factors.pop(base)
             coefficient, factors[-base] = coefficient * (-1) ** exponent, factors.get(-base, ZERO) + exponent
     for base in [base for base in factors if base.is_Add and abs(factors[base]) == 1]:
-        content = sp.gcd_list([term.as_coeff_Mul(rational=True)[0] for term in base.args])
-        merged = coefficient * abs(content) ** factors[base]
+        shared = content([term.as_coeff_Mul(rational=True)[0] for term in base.args])
+        merged = coefficient * shared ** factors[base]
         is_shared = all(term.as_coeff_Mul(rational=True)[0].q > 1 for term in base.args) and factors[base] < 0
         if (
-            abs(content) != 1
+            shared != 1
             and coefficient.is_Rational
             and (is_shared or abs(merged.p) * merged.q < abs(coefficient.p) * coefficient.q)
         ):
             coefficient, factors = (
                 merged,
-                add_terms([*((b, e) for b, e in factors.items() if b != base), (base / abs(content), factors[base])]),
+                add_terms([*((b, e) for b, e in factors.items() if b != base), (base / shared, factors[base])]),
             )
     factors = _as_quotients(factors, facts)
     if coefficient < 0:  # −(a − b) = b − a
         flip = next((b for b, e in factors.items() if b.is_Add and abs(e) == 1 and _reads_better_negated(b)), None)
         if flip is not None:
             coefficient, factors = -coefficient, {-b if b == flip else b: e for b, e in factors.items()}
-    return sp.Mul(coefficient, *sp.Mul.make_args(product(factors)))
+    return times(coefficient, *sp.Mul.make_args(product(factors)))
 
 
 def _reads_better_negated(base: Expr) -> bool:
@@ -188,7 +178,7 @@ def _from_exponent(exponent: Expr) -> list[tuple[Expr, Expr]]:
             pairs.append((logs[0].args[0], term / logs[0]))
         else:
             plain.append(term)
-    rest = sp.Add(*plain)
+    rest = plus(*plain)
     return [*pairs, (sp.E, rest if pairs else min((exponent, rest), key=size))]
 
 
@@ -227,7 +217,7 @@ def _as_quotients(factors: Terms, facts: Facts) -> Terms:
             continue
         alike = [b for b, e in result.items() if b is not sp.E and e in (exponent, -exponent) and facts.is_positive(b)]
         if base in alike and len(alike) > 1:
-            merged = sp.Mul(*(b if result.pop(b) == exponent else 1 / b for b in alike))
+            merged = times(*(b if result.pop(b) == exponent else 1 / b for b in alike))
             result[tidy(merged, facts) if _may_cancel(merged) else merged] = exponent
     return result
 
@@ -242,16 +232,16 @@ def _logarithm(argument: Expr, facts: Facts) -> Expr:
             terms.append(factor.exp * _logarithm(factor.base, facts))
         else:
             plain.append(factor)
-    rest = sp.Mul(*plain)
+    rest = times(*plain)
     top, bottom = (
         (power(rest.base, -rest.exp), ONE)[::-1] if rest.is_Pow and is_negative(rest.exp) else sp.fraction(rest)
     )
     for side, (above, below) in ((1, (top, bottom)), (-1, (bottom, top))):
         if below is ONE and side < 0:
-            return sp.Add(*terms, -sp.log(above))
+            return plus(*terms, -log(above))
         if above.is_Add and below is not ONE and size(above - below) < size(above):
-            return sp.Add(*terms, side * sp.log(1 + (above - below) / below))
-    return sp.Add(*terms, sp.log(rest))
+            return plus(*terms, side * log(1 + (above - below) / below))
+    return plus(*terms, log(rest))
 
 
 def as_condition(expr: Expr, op: str, facts: Facts) -> Compare:
@@ -263,15 +253,15 @@ def as_condition(expr: Expr, op: str, facts: Facts) -> Compare:
         return as_condition(core.args[0] - 1 if isinstance(core, sp.log) else 1 - (-core).args[0], op, facts)
     scales = [term.as_coeff_Mul()[0] for term in sp.Add.make_args(core) if free(term)]
     if scales and all(scale.is_Rational for scale in scales):
-        core /= abs(sp.gcd_list(scales))
+        core /= content(scales)
     terms = sp.Add.make_args(core)
-    plus = sp.Add(*(term for term in terms if not is_negative(term)))
-    minus = -sp.Add(*(term for term in terms if is_negative(term)))
-    if minus is ZERO and len(terms) > 1:
+    left = plus(*(term for term in terms if not is_negative(term)))
+    right = -plus(*(term for term in terms if is_negative(term)))
+    if right is ZERO and len(terms) > 1:
         unsigned = [term for term in terms if not facts.is_positive(term)]
         if len(unsigned) == 1:
-            plus, minus = unsigned[0], unsigned[0] - core
-    if not free(plus):
-        plus, minus, op = minus, plus, op.replace(">", "<")
-    scale, rest = plus.as_coeff_Mul()
-    return Compare(rest, op, minus / scale) if minus.is_Number and scale > 0 else Compare(plus, op, minus)
+            left, right = unsigned[0], unsigned[0] - core
+    if not free(left):
+        left, right, op = right, left, op.replace(">", "<")
+    scale, rest = left.as_coeff_Mul()
+    return Compare(rest, op, right / scale) if right.is_Number and scale > 0 else Compare(left, op, right)

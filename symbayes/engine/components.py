@@ -12,6 +12,7 @@ from ..algebra.terms import powers
 from ..algebra.tidy import as_condition, settled, tidy
 from ..model.compound import mixture
 from ..model.laws import Family, Law
+from ..notation.build import plus, times
 from ..notation.functions import indicator, power, substitute, ungroup
 from ..notation.language import written
 from ..notation.nodes import ONE, ZERO, Cases, Compare, Group, SampleSum, Times, between, is_piecewise
@@ -87,7 +88,7 @@ def _at_atom(work: Work, sample: Sample | None, from_data: Kernel, atom: Expr) -
             factors.append(power(Group(base) if base.is_Rational and base.q > 1 else base, c))
         else:
             factors.append(sp.exp(scaled(c, substitute(statistic, at))))
-    return tidy(sp.Mul(*factors), work.facts)
+    return tidy(times(*factors), work.facts)
 
 
 def reweighted(work: Work, updated: list[_Updated]) -> Measure:
@@ -102,7 +103,7 @@ def reweighted(work: Work, updated: list[_Updated]) -> Measure:
         _weighed(work, each, f"{stem}_{index}", index, each is updated[-1] or not is_table)
         for index, each in enumerate(updated, 1)
     ]
-    total, definition = work.define((stem,), sp.Add(*(weight for weight, _ in parts)))
+    total, definition = work.define((stem,), plus(*(weight for weight, _ in parts)))
     if is_table and _is_cut_on_one_side(work, updated):
         work.know(Compare(total, ">", ZERO))
     work.require(

@@ -34,7 +34,7 @@ def _weights(work: Work, value: Expr) -> tuple[Expr, Expr, Expr] | None:
 
 def show_credibility(work: Work, case: Case, writer: Writer) -> None:
     problem, value = work.problem, case.value
-    if not problem.size.is_Symbol or problem.more or problem.hierarchy or contains(value, Node):
+    if not problem.size.is_Symbol or problem.more or problem.hierarchy or contains(value, (Node, sp.log)):
         return
     if (found := _weights(work, value)) is None:
         return

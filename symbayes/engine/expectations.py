@@ -10,6 +10,7 @@ from ..algebra.tails import convergence
 from ..algebra.terms import coefficients, common_factor, powers, product, separate, size
 from ..algebra.tidy import tidy
 from ..model.laws import Law
+from ..notation.build import times
 from ..notation.functions import substitute, ungroup
 from ..notation.language import written
 from ..notation.nodes import (
@@ -126,14 +127,14 @@ def evaluate_expectation(task: Task, node: Expectation) -> Expr:
     chain.then("=", Plus(*terms) if len(terms) > 1 else terms[0], "expectation", "definition")
     value = node
     if found and is_mixed:
-        value = sp.Mul(*common_factor(found.value, task.facts, lambda base: base.is_Symbol))
+        value = times(*common_factor(found.value, task.facts, lambda base: base.is_Symbol))
         chain.then(
             "=", value, "identity", "simplify" if posterior.law.atoms and posterior.law.is_discrete else found.name
         )
     elif found:
-        value = tidy(posterior.constant * found.value, task.facts)
+        value = tidy(times(posterior.constant, found.value), task.facts)
         is_short = size(found.value) < _LONGEST_SHOWN and constant == posterior.constant and constant is not ONE
-        if is_short and value != constant * found.value:
+        if is_short and value != times(constant, found.value):
             chain.then("=", Times(constant, found.value), "identity", found.name).then(
                 "=", value, "simplify", "simplify"
             )
@@ -159,8 +160,8 @@ def _written_out(work: Work, function: Expr, law: Law) -> tuple[Expr, Expr]:
         return ONE, substitute(function, {work.theta: law.lower})
     factors = sp.Mul.make_args(ungroup(law.density))
     moving = [factor for factor in factors if work.theta in free(factor)]
-    constant = sp.Mul(*(factor for factor in factors if factor not in moving))
-    return constant, law.accumulated(_merged(work, function, sp.Mul(*moving)))
+    constant = times(*(factor for factor in factors if factor not in moving))
+    return constant, law.accumulated(_merged(work, function, times(*moving)))
 
 
 def _merged(work: Work, function: Expr, kernel: Expr) -> Expr:
@@ -173,5 +174,5 @@ def _merged(work: Work, function: Expr, kernel: Expr) -> Expr:
         if set(first.terms) <= set(second.terms) and first.constant == second.constant == 1:
             return (first * second).expr
     if set(powers(function, facts)) <= set(powers(kernel, facts)) - {sp.E}:
-        return product(powers(function * kernel, facts))
+        return product(powers(times(function, kernel), facts))
     return Times(function, kernel)

@@ -12,6 +12,7 @@ from ..algebra.shape import score
 from ..algebra.terms import canonical, separate
 from ..algebra.tidy import tidy, together
 from ..model.laws import Law
+from ..notation.build import plus
 from ..notation.derivative import derivative
 from ..notation.functions import substitute, ungroup
 from ..notation.nodes import (
@@ -43,7 +44,7 @@ def information_chain(work: Work, law: Law, theta: Symbol, conditions: tuple[Exp
     chain = ChainBuilder(Information(theta, *given), conditions)
     chain.then("=", mean(Derivative(sp.log(sampling), theta, 1) ** 2), "information", "definition")
     if law.atoms and law.is_discrete:
-        value = tidy(together(sp.Add(*(derivative(p, theta) ** 2 / p for p, _ in law.components))), facts)
+        value = tidy(together(plus(*(derivative(p, theta) ** 2 / p for p, _ in law.components))), facts)
         return chain.then("=", value, "identity", "write out the sum")
     slope = score(Kernel.of(law.density, theta, facts))
     chain.then("=", mean(Group(slope) ** 2), "differentiate", "differentiate")

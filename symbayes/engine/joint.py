@@ -16,6 +16,7 @@ from ..algebra.solve import solved_range
 from ..algebra.terms import carrier, powers, product, separate
 from ..algebra.tidy import regrouped
 from ..model.laws import Law
+from ..notation.build import plus, times
 from ..notation.functions import power, ungroup, within
 from ..notation.language import written
 from ..notation.nodes import ONE, ZERO, Compare, free, is_infinite
@@ -76,7 +77,7 @@ def eliminate(work: Work, joint: Joint, law: Law) -> Elimination:
         total = closed(work, normaliser(inner.kernel, inner.range, facts))
     value = inner.law.accumulated(inner.kernel.expr) if total is None else total.value
     factors = powers(inner.constant * value, facts)
-    factors = powers(sp.Mul(*(power(_cleared(base, work), e) for base, e in factors.items())), facts)
+    factors = powers(times(*(power(_cleared(base, work), e) for base, e in factors.items())), facts)
     kept = {base: e for base, e in factors.items() if (free(base) | free(e)) & remaining}
     if sp.E in kept:
         kept[sp.E] = regrouped_in(kept[sp.E], [other.variable for other in others], facts, keeps_constant=False)
@@ -87,7 +88,7 @@ def _cleared(base: Expr, work: Work) -> Expr:
     """a + b·φ/(1 − φ) over its common denominator."""
     terms = base.args if base.is_Add else ()
     is_split = any((below := sp.denom(term)).is_Add or below == work.problem.estimand for term in terms)
-    return sp.Mul(*carrier(base, work.facts)) if is_split else base
+    return times(*carrier(base, work.facts)) if is_split else base
 
 
 def regrouped_in(exponent: Expr, variables: list[Symbol], facts: Facts, keeps_constant: bool = True) -> Expr:
@@ -96,7 +97,7 @@ def regrouped_in(exponent: Expr, variables: list[Symbol], facts: Facts, keeps_co
         return regrouped(exponent, facts) if keeps_constant else ZERO
     terms = separate(exponent, variables[0], facts)
     rest = regrouped_in(terms.pop(ONE, ZERO), variables[1:], facts, keeps_constant)
-    return rest + sp.Add(*(scaled(regrouped(c, facts), function) for function, c in terms.items()))
+    return rest + plus(*(scaled(regrouped(c, facts), function) for function, c in terms.items()))
 
 
 def closed(work: Work, found: Evaluated | None, facts: Facts | None = None) -> Evaluated | None:

@@ -13,6 +13,7 @@ from ..algebra.facts import Facts
 from ..algebra.piecewise import Piece
 from ..algebra.terms import add_terms, coefficients, expand, separate, size
 from ..algebra.tidy import tidy
+from ..notation.build import plus, times
 from ..notation.derivative import derivative
 from ..notation.functions import substitute
 from ..notation.nodes import (
@@ -69,8 +70,8 @@ class Pieces:
     def is_positive(self, facts: Facts) -> bool:
         """Where every joint lies inside the support."""
         theta = self.work.theta
-        strict = [self._is_mostly_nonzero(p.expr, facts.given(*between(p.lower, theta, p.upper))) for p in self.pieces]
-        return -1 not in self.signs(facts) and any([*strict, *(facts.is_positive(w) for _, w in self.at_joints)])
+        strict = (self._is_mostly_nonzero(p.expr, facts.given(*between(p.lower, theta, p.upper))) for p in self.pieces)
+        return -1 not in self.signs(facts) and (any(strict) or any(facts.is_positive(w) for _, w in self.at_joints))
 
     def _is_mostly_nonzero(self, expr: Expr, facts: Facts) -> bool:
         """A monotone factor has at most one zero, which a density does not feel."""
@@ -120,7 +121,7 @@ class Pieces:
                 pairs.append((whole if index == len(self.pieces) - 1 else up_to(piece.upper), c))
                 pairs += [(up_to(piece.lower), -c)] if index else []
         pairs += [(Density(joint), weight) for joint, weight in self.at_joints]
-        return sp.Add(*(sp.Mul(*sp.Mul.make_args(tidy(c, facts)), node) for node, c in add_terms(pairs).items()))
+        return plus(*(times(*sp.Mul.make_args(tidy(c, facts)), node) for node, c in add_terms(pairs).items()))
 
 
 def piece_integral(piece: Piece, theta: Expr, keep_inside: bool = False) -> Expr:

@@ -13,6 +13,7 @@ from ..algebra.tails import convergence
 from ..algebra.terms import powers, product, size
 from ..algebra.tidy import as_condition
 from ..model.laws import Law
+from ..notation.build import times
 from ..notation.functions import ungroup
 from ..notation.language import written
 from ..notation.nodes import ONE, ZERO, Compare, JointDensity, Times, between, free
@@ -60,7 +61,7 @@ def planned(work: Work, samples: list[Sample]) -> Plan:
         for condition in (c for c in law.constraints if free(c) & problem.parameters and not _is_met(work, c)):
             message = f"the priors allow values for which the law of {law.variable} is not valid"
             raise Refusal("invalid-parameter", f"{message}: it needs {written(condition)}.", "prior")
-    return _best_plan(work, sp.Mul(*(sample.joint() for sample in samples)), tuple(slacks))
+    return _best_plan(work, times(*(sample.joint() for sample in samples)), tuple(slacks))
 
 
 def marginal_weight(work: Work, samples: list[Sample]) -> tuple[Kernel, Expr, Expr, list[Average]]:

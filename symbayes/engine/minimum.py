@@ -7,6 +7,7 @@ from sympy import Dummy, Expr
 
 from ..algebra.terms import carrier, common_factor
 from ..algebra.tidy import tidy
+from ..notation.build import plus
 from ..notation.derivative import derivative
 from ..notation.nodes import ONE, ZERO, Derivative, Risk, Times, free
 from ..proof.record import Step
@@ -28,7 +29,7 @@ class Rising:
 def rising_pointwise(task: Task, slope: Pieces) -> Rising | None:
     """∂L/∂d, over a positive function of d alone, rises in d for every θ. Then so does its expectation."""
     facts = task.facts
-    joined = sp.Add(*(Dummy() * term for piece in slope.pieces for term in sp.Add.make_args(piece.expr)))
+    joined = plus(*(Dummy() * term for piece in slope.pieces for term in sp.Add.make_args(piece.expr)))
     own, _ = common_factor(joined, facts, lambda base: free(base) == {task.estimate} and facts.is_positive(base))
     for factor in dict.fromkeys((ONE, own.as_coeff_Mul()[1])):
         second = (slope if factor is ONE else slope.divided(factor)).differentiated(facts)

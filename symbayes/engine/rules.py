@@ -19,6 +19,7 @@ from ..algebra.tails import at_end
 from ..algebra.terms import expand, expand_log, separate, size
 from ..algebra.tidy import settled, tidy
 from ..model.laws import Law
+from ..notation.build import plus
 from ..notation.derivative import derivative
 from ..notation.functions import rebuild, substitute, ungroup
 from ..notation.language import written
@@ -111,8 +112,8 @@ def linearity(line: Expr, facts: Facts) -> Link:
         function, density = (ungroup(node.args[0]), ONE) if type(node) is Expectation else _against_density(node)
         terms = separate(function, variable, facts).items()
         if type(node) is Expectation:
-            return sp.Add(*(c * (ONE if f is ONE else Expectation(f, variable)) for f, c in terms))
-        return sp.Add(*(c * node.func(f * density, *node.args[1:]) for f, c in terms))
+            return plus(*(c * (ONE if f is ONE else Expectation(f, variable)) for f, c in terms))
+        return plus(*(c * node.func(f * density, *node.args[1:]) for f, c in terms))
 
     return Link(
         "=",

@@ -9,6 +9,7 @@ from ..algebra.facts import ANY
 from ..algebra.kernel import Kernel
 from ..algebra.terms import add_terms, carrier, expand, expand_log, powers, product, separate
 from ..model.laws import Law
+from ..notation.build import plus, times
 from ..notation.functions import indicator, substitute, ungroup
 from ..notation.nodes import (
     ONE,
@@ -75,7 +76,7 @@ class Sample:
                 message = "a point mass that moves with the parameter needs a discrete likelihood and a discrete prior."
                 raise Refusal("unsolved", message, "likelihood")
             points = []
-        rest = sp.Add(*(weight * part.density for weight, part in self.law.components if not part.atoms))
+        rest = plus(*(weight * part.density for weight, part in self.law.components if not part.atoms))
         factors = [
             (
                 weight + (substitute(rest, {self.x: value}) if self.law.is_discrete else 0),
@@ -83,7 +84,7 @@ class Sample:
             )
             for weight, value in points
         ]
-        elsewhere = 1 - sp.Add(*(hit for _, hit in factors))
+        elsewhere = 1 - plus(*(hit for _, hit in factors))
         return [*factors, *[(rest, elsewhere)] * (rest is not ZERO)] if points else [(self.law.density, ONE)]
 
     def kernel(self) -> Kernel:
@@ -103,8 +104,8 @@ class Sample:
         weights: dict[Expr, list[Expr]] = {}
         for function, c in groups:
             marks = [factor for factor in sp.Mul.make_args(function) if isinstance(factor, Covariate)]
-            weights.setdefault(function / sp.Mul(*marks), []).append(c * sp.Mul(*marks))
-        return sp.Add(*(sp.Mul(*sp.factor_terms(sp.Add(*cs)).as_ordered_factors(), f) for f, cs in weights.items()))
+            weights.setdefault(function / times(*marks), []).append(c * times(*marks))
+        return plus(*(times(*sp.factor_terms(sp.Add(*cs)).as_ordered_factors(), f) for f, cs in weights.items()))
 
     def _times(self, exponent: Expr, coefficient: Expr) -> Expr:
         """With 1{x = v}·f(x) as 1{x = v}·f(v)."""
@@ -112,7 +113,7 @@ class Sample:
             return exponent * coefficient
         terms = (term.as_coeff_Mul() for term in sp.Add.make_args(exponent))
         at = ((c, hit, {} if hit is ONE else {self.x: hit.args[0].rhs}) for c, hit in terms)
-        return sp.Add(*(c * hit * substitute(coefficient, place) for c, hit, place in at))
+        return plus(*(c * hit * substitute(coefficient, place) for c, hit, place in at))
 
     def _over_sample(self, statistic: Expr, coefficient: Expr) -> tuple[Expr, Expr]:
         if self.size == 1:
@@ -139,7 +140,7 @@ class Sample:
 
     def summed(self, term: Expr) -> Expr:
         term = self._merged(term)
-        total = sp.Add(*(c * self.sum_of(function) for c, function in self._linear_pieces(term, ONE)))
+        total = plus(*(c * self.sum_of(function) for c, function in self._linear_pieces(term, ONE)))
         self._note_sign(total, term)
         return total
 
@@ -159,7 +160,7 @@ class Sample:
                 mean = self._statistic(SampleSum(u, self.x) / self.size, (f"{stem}_bar", "m"))
                 squares = self._statistic(SampleSum((u - mean) ** 2, self.x), ("Q", "V"))
                 return self.size * substitute(function, {u: mean}) + terms[u**2] * squares
-        return sp.Add(*(c * self.sum_of(each) for each, c in terms.items()))
+        return plus(*(c * self.sum_of(each) for each, c in terms.items()))
 
     def named(self, statistic: OverSample) -> Expr:
         """In named statistics, by linearity."""

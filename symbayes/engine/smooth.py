@@ -49,10 +49,12 @@ def smooth_estimator(task: Task) -> Outcome:
         "=", pointwise.expr, "leibniz", "differentiate" if law.is_discrete else "Leibniz's rule"
     )
     writer.show(chain.then("=", slope, "linearity", "linearity"))
-    refuse_if_monotone(task, slope)
 
     work.know(*(Compare(node, ">", ZERO) for node in nodes if _is_almost_surely_positive(task, node.args[0])))
     rule = None if any(estimate in free(node) for node in nodes) else solve(slope, estimate, task.facts)
+    has_a_root = rule and not rule.conditions and _lies_in_range(task, rule.root)
+    if not has_a_root:
+        refuse_if_monotone(task, slope)
     equation = collected(carrier(slope, task.facts)[1], estimate, task.facts)
     if rule and not rule.conditions:
         writer.say("Setting this to zero,")
@@ -67,7 +69,8 @@ def smooth_estimator(task: Task) -> Outcome:
     if task.region:  # where the expected loss is finite could not be solved for the estimate
         return Outcome((), equation)
     closed = substitute(slope, values)
-    refuse_if_monotone(task, closed)
+    if not has_a_root:
+        refuse_if_monotone(task, closed)
     _remark_on_infinite_risk(task)
 
     rising = rising_pointwise(task, pointwise)

@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 import sympy as sp
-from sympy import Expr, Symbol, exp, log, pi, sqrt
+from sympy import Expr, Symbol, pi, sqrt
 
+from ..notation.build import exp, log, raised, times
 from ..notation.functions import accumulated, call, gamma, power, substitute, within
 from ..notation.nodes import (
     INFINITY,
@@ -197,7 +198,7 @@ def _root(square: Expr) -> Expr:
 
 
 def _normal(z: Expr, mean: Expr, sd: Expr) -> Expr:
-    return exp(sp.Mul(-sp.S.Half, (z - mean) ** 2, sd**-2)) / (sqrt(2 * pi) * sd)
+    return exp(times(-sp.S.Half, (z - mean) ** 2, sd**-2)) / (sqrt(2 * pi) * sd)
 
 
 def _student(x: Expr, df: Expr, location: Expr, scale: Expr) -> Expr:
@@ -239,26 +240,26 @@ FAMILIES = {
         Family(
             "Gamma",
             (_SHAPE, Parameter("rate", positive, {"scale": _reciprocal})),
-            lambda x, a, b: power(b, a) / gamma(a) * x ** (a - 1) * exp(-b * x),
+            lambda x, a, b: times(power(b, a), 1 / gamma(a), power(x, a - 1), exp(-b * x)),
             _half_line,
             from_moments=lambda m, v: {"shape": m**2 / v, "rate": m / v},
         ),
         Family(
             "InverseGamma",
             (_SHAPE, _SCALE),
-            lambda x, a, b: power(b, a) / gamma(a) * x ** (-a - 1) * exp(-b / x),
+            lambda x, a, b: times(power(b, a), 1 / gamma(a), power(x, -a - 1), exp(-b / x)),
             _half_line,
         ),
         Family(
             "Beta",
             (Parameter("a"), Parameter("b")),
-            lambda x, a, b: x ** (a - 1) * (1 - x) ** (b - 1) / call("beta", a, b),
+            lambda x, a, b: times(power(x, a - 1), power(1 - x, b - 1), 1 / call("beta", a, b)),
             _unit,
         ),
         Family(
             "Exponential",
             (Parameter("rate", positive, {"mean": _reciprocal}),),
-            lambda x, rate: rate * exp(-rate * x),
+            lambda x, rate: times(rate, exp(-rate * x)),
             _half_line,
         ),
         Family(
@@ -287,12 +288,12 @@ FAMILIES = {
         Family(
             "Poisson",
             (Parameter("rate"),),
-            lambda x, rate: rate**x * exp(-rate) / call("factorial", x),
+            lambda x, rate: times(raised(rate, x), exp(-rate), 1 / call("factorial", x)),
             _half_line,
             is_discrete=True,
             from_moments=lambda m, v: {"rate": m},
         ),
-        Family("Bernoulli", (_P,), lambda x, p: p**x * (1 - p) ** (1 - x), _unit, is_discrete=True),
+        Family("Bernoulli", (_P,), lambda x, p: times(raised(p, x), raised(1 - p, 1 - x)), _unit, is_discrete=True),
         Family(
             "Binomial",
             (_TRIALS, _P),

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from sympy import Dummy, Expr, Symbol, exp, log
+from sympy import Dummy, Expr, Symbol
 
+from ..notation.build import exp, log
 from ..notation.functions import call, substitute
 from ..notation.nodes import ONE, ZERO, Cases, Compare, Group, Plus, between, free
 

@@ -3,6 +3,7 @@
 import sympy as sp
 from sympy import Expr, Symbol
 
+from .build import log, plus, times
 from .functions import FUNCTIONS, in_gammas, power
 from .nodes import (
     ONE,
@@ -36,18 +37,18 @@ def derivative(expr: Expr, variable: Symbol) -> Expr:
         return ONE
     args = expr.args
     if expr.is_Add or isinstance(expr, Plus | Group):
-        return sp.Add(*(derivative(arg, variable) for arg in args))
+        return plus(*(derivative(arg, variable) for arg in args))
     if expr.is_Mul or isinstance(expr, Times):
         moving = (i for i, arg in enumerate(args) if variable in free(arg))
-        return sp.Add(*(sp.Mul(*args[:i], derivative(args[i], variable), *args[i + 1 :]) for i in moving))
+        return plus(*(times(*args[:i], derivative(args[i], variable), *args[i + 1 :]) for i in moving))
     if isinstance(expr, sp.exp):
-        return expr * derivative(args[0], variable)
+        return times(expr, derivative(args[0], variable))
     if isinstance(expr, sp.log):
         return log_derivative(args[0], variable)
     if expr.is_Pow:
         if variable in free(expr.exp):
             return expr * log_derivative(expr, variable)
-        return sp.Mul(expr.exp, power(expr.base, expr.exp - 1), derivative(expr.base, variable))
+        return times(expr.exp, power(expr.base, expr.exp - 1), derivative(expr.base, variable))
     if (switch := switch_of(expr)) is not None:
         condition = args[0] if isinstance(expr, Cases) else Compare(switch, ">", ZERO)
         branches = args[1:] if isinstance(expr, Cases) else (branch_of(expr, 1), branch_of(expr, -1))
@@ -77,10 +78,10 @@ def log_derivative(expr: Expr, variable: Symbol) -> Expr:
     if variable not in free(expr):
         return ZERO
     if expr.is_Mul:
-        return sp.Add(*(log_derivative(factor, variable) for factor in expr.args))
+        return plus(*(log_derivative(factor, variable) for factor in expr.args))
     if isinstance(expr, sp.exp):
         return derivative(expr.args[0], variable)
     if expr.is_Pow:
-        from_exponent = derivative(expr.exp, variable) * sp.log(expr.base) if variable in free(expr.exp) else ZERO
+        from_exponent = derivative(expr.exp, variable) * log(expr.base) if variable in free(expr.exp) else ZERO
         return expr.exp * log_derivative(expr.base, variable) + from_exponent
     return derivative(expr, variable) / expr

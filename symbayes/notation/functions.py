@@ -6,11 +6,13 @@ To add a function: give it a row in `FUNCTIONS`, and a value in `numeric/special
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import reduce
+from operator import is_
 from typing import Any
 
 import sympy as sp
 from sympy import Expr
 
+from .build import exp, log, plus, raised, times
 from .nodes import (
     ONE,
     ZERO,
@@ -29,6 +31,7 @@ from .nodes import (
     switch_of,
 )
 
+_BUILDERS: dict[type, Callable[..., Expr]] = {sp.Add: plus, sp.Mul: times, sp.exp: exp, sp.log: log}
 _EXACT_BITS = 40  # numbers longer than this stay as powers
 _EXACT_ARGUMENT = 12  # and gamma functions beyond this stay as calls
 
@@ -72,7 +75,7 @@ def power(base: Expr, exponent: Expr) -> Expr:
         is_long = bits * abs(exponent) > _EXACT_BITS and (abs(exponent) > 4 or exponent.q > 2)
         if (bits > 1 and (is_long or exponent.q > 4)) or (rest is not ONE and rest.is_number and abs(exponent) > 64):
             return sp.Pow(Group(base), exponent)
-    return sp.Pow(base, exponent)
+    return raised(base, exponent)
 
 
 def rebuild(expr: Expr, args: list[Expr]) -> Expr:
@@ -83,18 +86,27 @@ def rebuild(expr: Expr, args: list[Expr]) -> Expr:
         return call(expr.name, *args[1:])
     if isinstance(expr, Cases) and args[0].slack.is_Number:
         return branch_of(Cases(*args), int(sp.sign(args[0].slack)))
-    return expr.func(*args)
+    return _BUILDERS.get(type(expr), expr.func)(*args)
 
 
 def substitute(expr: Expr, replacements: Mapping[Expr, Expr]) -> Expr:
     """Replace whole subexpressions, leaving bound variables alone."""
-    if expr in replacements:
-        return replacements[expr]
-    inner = replacements
-    if (variable := bound_variable(expr)) is not None:
-        inner = {old: new for old, new in replacements.items() if variable not in free(old)}
-    args = [substitute(arg, inner if index < 2 else replacements) for index, arg in enumerate(expr.args)]
-    return expr if all(new is old for new, old in zip(args, expr.args, strict=True)) else rebuild(expr, args)
+    done = dict(replacements)
+
+    def replaced(part: Expr) -> Expr:
+        if (known := done.get(part)) is not None:
+            return known
+        if not (old := part.args):
+            return part
+        if (variable := bound_variable(part)) is None:
+            new = list(map(replaced, old))
+        else:
+            inner = {key: value for key, value in replacements.items() if variable not in free(key)}
+            new = [*(substitute(arg, inner) for arg in old[:2]), *map(replaced, old[2:])]
+        done[part] = known = part if all(map(is_, new, old)) else rebuild(part, new)
+        return known
+
+    return replaced(expr) if replacements else expr
 
 
 @sp.cacheit
@@ -102,14 +114,14 @@ def ungroup(expr: Expr) -> Expr:
     """The same value without the nodes that only hold a layout."""
     args = [ungroup(arg) for arg in expr.args]
     if isinstance(expr, Group | Times):
-        return sp.Mul(*args)
+        return times(*args)
     if isinstance(expr, Plus):
-        return sp.Add(*args)
+        return plus(*args)
     return expr if all(new is old for new, old in zip(args, expr.args, strict=True)) else rebuild(expr, args)
 
 
 def _normal_density(z: Expr) -> Expr:
-    return sp.exp(-(z**2) / 2) / sp.sqrt(2 * sp.pi)
+    return exp(-(z**2) / 2) / sp.sqrt(2 * sp.pi)
 
 
 def _guarded(function: Callable[..., Expr]) -> Callable[..., Expr]:
@@ -147,15 +159,15 @@ FUNCTIONS: dict[str, Function] = {
     "binomial": Function(2, _guarded(sp.binomial)),
     "digamma": Function(1, lambda z: _guarded(sp.polygamma)(ZERO, z), lambda z: call("polygamma", 1, z)),
     "polygamma": Function(2, _guarded(sp.polygamma), lambda k, z: call("polygamma", k + 1, z)),
-    "erf": Function(1, sp.erf, lambda z: 2 * sp.exp(-(z**2)) / sp.sqrt(sp.pi)),
-    "erfc": Function(1, sp.erfc, lambda z: -2 * sp.exp(-(z**2)) / sp.sqrt(sp.pi)),
-    "erfinv": Function(1, sp.erfinv, lambda z: sp.sqrt(sp.pi) * sp.exp(call("erfinv", z) ** 2) / 2),
+    "erf": Function(1, sp.erf, lambda z: 2 * exp(-(z**2)) / sp.sqrt(sp.pi)),
+    "erfc": Function(1, sp.erfc, lambda z: -2 * exp(-(z**2)) / sp.sqrt(sp.pi)),
+    "erfinv": Function(1, sp.erfinv, lambda z: sp.sqrt(sp.pi) * exp(call("erfinv", z) ** 2) / 2),
     "normal_cdf": Function(1, lambda z: sp.erfc(-z / sp.sqrt(2)) / 2, _normal_density),
     "normal_quantile": Function(
         1, lambda q: sp.sqrt(2) * sp.erfinv(2 * q - 1), lambda q: 1 / _normal_density(call("normal_quantile", q))
     ),
-    "lowergamma": Function(2, _guarded(sp.lowergamma), lambda a, z: z ** (a - 1) * sp.exp(-z)),
-    "uppergamma": Function(2, _guarded(sp.uppergamma), lambda a, z: -(z ** (a - 1)) * sp.exp(-z)),
+    "lowergamma": Function(2, _guarded(sp.lowergamma), lambda a, z: z ** (a - 1) * exp(-z)),
+    "uppergamma": Function(2, _guarded(sp.uppergamma), lambda a, z: -(z ** (a - 1)) * exp(-z)),
     "betainc": Function(4, sp.betainc, lambda a, b, lower, z: z ** (a - 1) * (1 - z) ** (b - 1)),
     "besselk": Function(2, sp.besselk, lambda v, z: -(call("besselk", v - 1, z) + call("besselk", v + 1, z)) / 2),
     "zeta": Function(2, _guarded(sp.zeta), lambda s, a: -s * call("zeta", s + 1, a)),

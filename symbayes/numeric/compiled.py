@@ -39,6 +39,7 @@ from .reals import Real, sign
 if TYPE_CHECKING:
     from .scope import Scope
 
+_MOST_FOLDED = 100  # an exponent multiplies the rounding error of its logarithm
 Compiled = Any  # an Integrand, or a Real where the expression is constant
 
 
@@ -91,6 +92,9 @@ def compile_expr(expr: Expr, scope: Scope, site: Site) -> Compiled:
         return _exponential_of_line(*line)
     if isinstance(expr, sp.log):
         return _logarithm(expr.args[0], scope, site)
+    if expr.is_Pow and site.variable not in free(expr.base) and (fixed := scope.value(expr.base)) > 0:
+        log_fixed, moving = reals.ln(fixed), as_function(compile_expr(expr.exp, scope, site))
+        return lambda point: reals.exp(log_fixed * moving(point))
     if expr.is_Pow and not expr.exp.is_Integer and site.variable not in free(expr.exp):
         exponent = scope.value(expr.exp)
         if not reals.is_whole(2 * exponent) or may_cancel(expr.base, site.variable):
@@ -302,13 +306,21 @@ def _logarithm(argument: Expr, scope: Scope, site: Site, of_size: bool = False) 
     return logarithm
 
 
+def _log_of_size(compiled: Compiled) -> Compiled:
+    return (lambda point: reals.ln(abs(compiled(point)))) if callable(compiled) else reals.ln(abs(compiled))
+
+
 def compile_log(expr: Expr, scope: Scope, site: Site) -> Compiled:
     """log|expr| as Σ coefficient × term, with like terms merged: a product over the sample costs one factor's time."""
     terms: dict[Any, list[Any]] = {}
+    folded: dict[Real, list[Compiled]] = {}  # factors that vary by observation share one logarithm
     constants = []
 
     def add(kind: str, part: Expr, weight: Real, within: Scope) -> None:
         key = (kind, part, id(within) if free(part) & within.bound - scope.bound else None)
+        if kind == "log" and key[2] and abs(weight) <= _MOST_FOLDED and not may_cancel(part, site.variable):
+            folded.setdefault(weight, []).append(compile_expr(part, within, site))
+            return
         if key not in terms:
             compiled = _logarithm(part, within, site, True) if kind == "log" else compile_expr(part, within, site)
             terms[key] = [reals.ZERO, compiled, within]
@@ -344,6 +356,8 @@ def compile_log(expr: Expr, scope: Scope, site: Site) -> Compiled:
                 logarithmic(factor, weight, within)
         elif part.is_Pow and site.variable not in free(part.exp):
             logarithmic(part.base, weight * within.value(part.exp), within)
+        elif part.is_Pow and site.variable not in free(part.base) and within.value(part.base) > 0:
+            linear(part.exp, weight * reals.ln(within.value(part.base)), within)
         elif isinstance(part, SampleProduct):
             for row, count in within.observations(part.args[1]):
                 logarithmic(part.args[0], weight * count, row)
@@ -353,6 +367,8 @@ def compile_log(expr: Expr, scope: Scope, site: Site) -> Compiled:
             add("log", part, weight, within)
 
     logarithmic(expr, reals.ONE, scope)
+    for weight, factors in folded.items():
+        terms[weight] = [weight, _log_of_size(_product(factors, scope)), scope]
     constant = reals.fsum([*constants, *(w * value for w, value, _ in terms.values() if w and not callable(value))])
     pairs = [(weight, function) for weight, function, _ in terms.values() if weight and callable(function)]
     if not pairs or constant == -reals.INF:

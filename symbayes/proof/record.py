@@ -187,9 +187,14 @@ class Proof:
 
 def spelt_out(expr: Expr, definitions: Mapping[Symbol, Expr], kept: Container[Symbol]) -> Expr:
     """The expression with the names that the derivation introduced replaced by their meanings."""
-    for symbol, value in reversed(list(definitions.items())):
-        if symbol not in kept and symbol in free(expr):
-            expr = substitute(expr, {symbol: value})
+    needed = set(free(expr))
+    meanings: dict[Expr, Expr] = {}
+    for symbol, value in reversed(list(definitions.items())):  # each uses only those before it
+        needed |= free(value) if symbol in needed and symbol not in kept else set()
+    for symbol, value in definitions.items():
+        if symbol in needed and symbol not in kept:
+            meanings[symbol] = substitute(value, {name: meanings[name] for name in free(value) if name in meanings})
+    expr = substitute(expr, meanings)
     if (
         isinstance(expr, Compare)
         and expr.lhs.is_Add
