@@ -37,11 +37,12 @@ PROBLEMS = [
     ("beta–geometric", "squared"),
     ("beta–geometric", "entropy"),
 ]
-# Maxima asks whether each exponent is a whole number, and is told that it is not.
-MAXIMA = """:lisp (defun ask-prop (&rest question) '$no)
-display2d: false$ linel: 9999$ assume(a > 4, b > 0, n > 0, S > 0, c > 0, d > 0)$
+# Maxima's questions get "positive" and "no" in turn, and it quits if they do not end. Expanding lets it solve more.
+MAXIMA = """:lisp (progn (defvar *asked* 0) (defun ask-prop (&rest question) '$no))
+:lisp (defun retrieve (&rest question) (when (> (incf *asked*) 999) ($quit)) (if (oddp *asked*) '$pos '$no))
+logexpand: all$ intanalysis: false$ display2d: false$ linel: 9999$ assume(a > 4, b > 0, n > 0, S > 0, c > 0, d > 0)$
 solve(diff(integrate((u - d)^2*u*exp(-b*u), u, 0, inf), d), d)$ start: elapsed_run_time()$
-for i thru 20 do roots: solve(diff(integrate(({loss})*({kernel}), t, 0, {upper}), d), d)$
+for i thru 20 do roots: solve(diff(integrate(expand(({loss})*({kernel})), t, 0, {upper}), d), d)$
 print("RESULT", (elapsed_run_time() - start)/20, float(subst([{point}], map(rhs, roots))))$"""
 
 

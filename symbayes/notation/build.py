@@ -43,6 +43,10 @@ def _is_plain_product(expr: Expr) -> bool:
     return bool(expr.is_Mul) and all(map(free, expr.args)) and _is_inert(expr)
 
 
+def _is_whole_power(expr: Expr) -> bool:
+    return bool(expr.is_Pow and expr.exp.is_Integer) and _is_base(expr.base)
+
+
 def _is_exponent(expr: Expr) -> bool:
     return _is_inert(expr) and not _has_logarithm(expr)
 
@@ -52,7 +56,7 @@ def raised(base: Expr, exponent: Expr) -> Expr:
         return base
     if exponent is not ZERO and _is_base(base) and _is_exponent(exponent):
         return sp.Pow(base, exponent, evaluate=False)
-    if not exponent.is_Number and _is_plain_product(base) and _is_exponent(exponent):
+    if not exponent.is_Integer and _is_exponent(exponent) and (_is_plain_product(base) or _is_whole_power(base)):
         return sp.Pow(base, exponent, evaluate=False)
     if exponent.is_Integer and base.is_Mul and _is_inert(base):
         return times(*(raised(factor, exponent) for factor in base.args))
