@@ -29,7 +29,7 @@ def test_example(language, code, tmp_path, monkeypatch):
         assert sb.derive("problem.toml").verdict == "verified"
     elif language == "console":
         commands = [
-            line[2:].replace("derivations/", f"{ROOT.as_posix()}/derivations/")
+            re.sub("(?=derivations/|examples/)", f"{ROOT.as_posix()}/", line[2:])
             for line in code.splitlines()
             if line.startswith("$ ")
         ]
@@ -37,4 +37,21 @@ def test_example(language, code, tmp_path, monkeypatch):
     else:
         names = {"sb": sb}
         exec(code, names)
-        assert {value.verdict for value in names.values() if isinstance(value, sb.Derivation)} == {"verified"}
+        assert {value.verdict for value in names.values() if isinstance(value, sb.Derivation | sb.Comparison)} == {
+            "verified"
+        }
+
+
+def test_the_readme_quotes_real_output():
+    quoted = re.search(r"```text\n(.*?)```", PAGES[0].read_text(encoding="utf-8"), re.DOTALL)[1]
+    assert quoted in sb.derive(ROOT / "derivations" / "dna.toml").text()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([\w./-]*)#?([\w-]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in {heading.lower().replace(" ", "-") for heading in headings}

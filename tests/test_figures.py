@@ -68,3 +68,7 @@ def test_files(dna, tmp_path):
 def test_a_figure_that_cannot_be_drawn_says_why(keys, name, cause):
     with pytest.raises(sb.Refusal, match=cause):
         sb.derive(**keys, check=False).plot(name)
+
+
+def test_a_notebook_shows_the_figure(dna):
+    assert sb.derive(dna, check=False).plot()._repr_png_().startswith(b"\x89PNG")

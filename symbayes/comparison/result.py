@@ -102,7 +102,7 @@ class Comparison:
     def _tables(self) -> dict[str, Table]:
         found = {"Estimators": self.formulas} | ({"Estimates": self.estimates} if self._problem.data else {})
         loss = self._design.common.get("risk_loss", "squared")
-        return found | ({f"Bias, and risk under the loss {loss}": self.risks} if self._design.truths else {})
+        return found | ({f"Bias and risk (loss: {loss})": self.risks} if self._design.truths else {})
 
     def _booklet(self) -> Booklet:
         """The tables; then each posterior once, with its estimators."""

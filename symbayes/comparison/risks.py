@@ -80,7 +80,7 @@ def exact_score(proof: Proof, point: dict[Symbol, Expr], has_bias: bool = True) 
                 raise Refusal("infinite-loss", f"the estimator needs {written(condition)}.")
             return math.inf
         try:
-            return float(scope.value(result.general))
+            return float(scope.value(result.general)) or 0.0  # never −0
         except Divergent:
             return math.inf
 

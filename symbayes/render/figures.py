@@ -45,10 +45,16 @@ _NO_DATES: dict[str, dict[str, Any]] = {"pdf": {"CreationDate": None}, "svg": {"
 _DIGITS = 14
 
 
+class _Figure(Figure):
+    def _repr_png_(self) -> bytes:
+        """A notebook shows a plain figure only once pyplot has been used."""
+        return encoded(self, "png", dpi=110)
+
+
 @contextmanager
 def _axes() -> Iterator[Axes]:
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
-        figure = Figure(figsize=(5.6, 3.3), layout="constrained")
+        figure = _Figure(figsize=(5.6, 3.3), layout="constrained")
         yield figure.add_subplot()
         figure.draw_without_rendering()  # ticks take their fonts now
 
@@ -98,12 +104,12 @@ def _draw_misses(proof: Proof) -> Figure:
     return cast(Figure, axes.figure)
 
 
-def encoded(figure: Figure, kind: str) -> bytes:
+def encoded(figure: Figure, kind: str, dpi: int = 220) -> bytes:
     """The figure as png, svg or pdf, the same on every run."""
     buffer = io.BytesIO()
     logging.getLogger("fontTools.ttLib.tables._h_e_a_d").setLevel(logging.ERROR)  # it remarks on the fonts' old dates
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
-        figure.savefig(buffer, format=kind, dpi=220, metadata=_NO_DATES[kind])
+        figure.savefig(buffer, format=kind, dpi=dpi, metadata=_NO_DATES[kind])
     return buffer.getvalue()
 
 
