@@ -169,21 +169,35 @@ def test_what_is_printed_reads_back():
     assert compared > 250
 
 
-def test_damaged_text_is_read_or_refused():
-    rng, refused = random.Random(7), 0
-    clean = {
-        **MODEL,
+CLEAN = [
+    {
+        "likelihood": "x ~ Poisson(theta)",
         "prior": "θ ~ Gamma(shape=a, 5)",
         "loss": "L(t, d) = (t - d)^2/t",
         "data": "n=3, sum(x)=2",
         "values": "a=2",
-    }
-    for _ in range(300):
-        key = rng.choice(["prior", "likelihood", "loss", "data", "values"])
+    },
+    {"prior": "p ~ Table({0.1: 0.7, 0.2: 0.3})", "likelihood": "x ~ Bernoulli(p)", "claims": "estimator=0.13"},
+    {"prior": "t ~ 0.5*PointMass(1) + 0.5*Truncated(Gamma(2, 1), 0, 9)", "estimand": "exp(-t)", "find": "posterior"},
+    {"prior": "t ~ Jeffreys", "likelihood": "x ~ Exp(rate=t)", "sampling": "type2(N)", "find": "mle, interval(0.9)"},
+    {
+        "prior": "t ~ Density(1/t, 0, oo)",
+        "likelihood": "x[i] ~ Pois(t*w[i])",
+        "let": "T=sum(x)",
+        "notation": "prior=xi",
+    },
+]
+
+
+@pytest.mark.parametrize("clean", CLEAN, ids=lambda clean: clean["prior"])
+def test_damaged_text_is_read_or_refused(clean):
+    rng, refused = random.Random(7), 0
+    for _ in range(200):
+        key = rng.choice(list(clean))
         at = rng.randrange(len(clean[key]))
-        damaged = clean[key][:at] + rng.choice(["", *"()[],=~^-*/.0xn|!θ "]) + clean[key][at + rng.randrange(2) :]
+        damaged = clean[key][:at] + rng.choice(["", *"()[]{},:=~^-*/.0xn|!θ "]) + clean[key][at + rng.randrange(2) :]
         try:
-            sb.derive(**clean | {key: damaged}).text()
+            sb.derive(**clean | {key: damaged}, check=False).text()
         except sb.Refusal:
             refused += 1
-    assert 150 < refused < 300
+    assert 100 < refused < 200

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any
 
@@ -53,7 +53,7 @@ from ..notation.nodes import (
 from . import reals, special
 from .cancellation import excess_over_one, without_cancellation
 from .compiled import as_upper_tail
-from .errors import Divergent, NotConverged, Undefined
+from .errors import Divergent, NotConverged, NumericError, Undefined
 from .integrals import accumulate, accumulation_derivative, difference_quotient
 from .lattice import LatticePosterior
 from .posterior import Posterior
@@ -195,6 +195,17 @@ class Scope:
             return value
         nearest = reals.nearest(value)
         return reals.floor(value) if self.add([value, -nearest]) else nearest
+
+    def violated(self, conditions: Iterable[Expr]) -> Expr | None:
+        """The first condition that fails, or has no value."""
+        with self.working():
+            for condition in conditions:
+                try:
+                    if not self.holds(condition):
+                        return condition
+                except NumericError:
+                    return condition
+        return None
 
     def holds(self, condition: Expr) -> bool:
         if isinstance(condition, Compare):

@@ -10,7 +10,7 @@ from sympy import Expr, Symbol
 
 from ..notation.nodes import ONE, Call, Times
 from ..notation.printer import ATOM, GREEK, PRODUCT, Letters, is_negative, split_name
-from .display import DisplayPrinter
+from .statements import StatementPrinter
 
 _COMMANDS = {"eps": "varepsilon", "epsilon": "varepsilon", "lam": "lambda"}
 _BUILT_IN = {"log", "exp", "sin", "cos", "tan", "cot", "sinh", "cosh", "tanh", "coth", "max", "min", "lim"}
@@ -28,7 +28,7 @@ class Style:
 _DISPLAYED, _INLINE, _SCRIPT = Style(), Style(is_inline=True), Style(is_inline=True, is_script=True)
 
 
-class LatexPrinter(DisplayPrinter):
+class LatexPrinter(StatementPrinter):
     relations: ClassVar[dict[str, str]] = {
         **{"<=": r"\le", ">=": r"\ge", "!=": r"\ne", "approx": r"\approx", "propto": r"\propto"},
         **{"iff": r"\iff", "sim": r"\sim", "in": r"\in"},

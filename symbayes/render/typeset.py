@@ -13,9 +13,9 @@ from ..proof.record import Block, CandidateTable, Chain, Conclusion, Heading, Lo
 from ..proof.statements import Minimises
 from ..proof.writer import with_ranges
 from .directives import Directives
-from .display import Row
 from .latex_math import LatexPrinter, Style
 from .latex_width import broken, text_width, width
+from .statements import Row
 
 _WORDS = re.compile(r"\\text\{( [a-z ]+)\}")
 _TOO_TALL_FOR_TEXT = re.compile(r"\\begin|\\frac(?!\{\\mathrm\{d\})")

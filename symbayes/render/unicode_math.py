@@ -8,14 +8,14 @@ import sympy as sp
 from sympy import Expr, Symbol
 
 from ..notation.printer import ATOM, GREEK, split_name
-from .display import DisplayPrinter
+from .statements import StatementPrinter
 
 _RAISED = dict(zip("0123456789+−ni", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿⁱ", strict=True))
 _LOWERED = dict(zip("0123456789+−=aehijklmnoprstx", "₀₁₂₃₄₅₆₇₈₉₊₋₌ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜₓ", strict=True))
 _ONE_UNIT = re.compile(r"[\d.]+|[^\W\d][\u0302\u0304₀-ₜᵢⱼ]*|−?∞")
 
 
-class UnicodePrinter(DisplayPrinter):
+class UnicodePrinter(StatementPrinter):
     minus = "−"
     relations: ClassVar[dict[str, str]] = {
         **{"<=": "≤", ">=": "≥", "!=": "≠", "approx": "≈", "propto": "∝", "iff": "⇔", "sim": "~", "in": "∈"},

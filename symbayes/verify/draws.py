@@ -186,17 +186,6 @@ class Drawer:
         except (NumericError, ValueError):
             return None
 
-    def _violated(self, conditions: list[Expr], values: Mapping[Symbol, Fraction]) -> Expr | None:
-        scope = GeneralScope(values, _COARSE_DIGITS, self._known)
-        with scope.working():
-            for condition in conditions:
-                try:
-                    if not scope.holds(condition):
-                        return condition
-                except NumericError:
-                    return condition
-        return None
-
     def _repaired(
         self, start: Mapping[Symbol, Fraction], conditions: list[Expr], whole: set[Expr], rng: random.Random
     ) -> tuple[dict[Symbol, Fraction], Expr | None]:
@@ -204,7 +193,8 @@ class Drawer:
         values = dict(start)
         for _ in range(_MAX_REPAIRS + 3 * len(values)):
             check_time()
-            if (failing := self._violated(conditions, values)) is None or not free(failing):
+            failing = GeneralScope(values, _COARSE_DIGITS, self._known).violated(conditions)
+            if failing is None or not free(failing):
                 break
             symbol = rng.choice(sorted(free(failing), key=str))
             moved = self._proposal(symbol, 0, symbol in whole, rng)

@@ -84,15 +84,7 @@ class Point:
         return self.violated(conditions, digits) is None
 
     def violated(self, conditions: tuple[Expr, ...], digits: int) -> Expr | None:
-        scope = self.scope(digits)
-        with scope.working():
-            for condition in conditions:
-                try:
-                    if not scope.holds(condition):
-                        return condition
-                except NumericError:
-                    return condition
-        return None
+        return self.scope(digits).violated(conditions)
 
     def describe(self) -> dict[str, str]:
         shown = {symbol.name: _short(value) for symbol, value in self.values.items()}
