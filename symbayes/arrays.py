@@ -18,7 +18,9 @@ from .notation.nodes import (
     Cdf,
     Compare,
     Converges,
+    Expectation,
     IsInteger,
+    Mode,
     OverSample,
     Root,
     contains,
@@ -76,17 +78,22 @@ class ArrayFunction:
         except NotVectorised:
             return self._elementwise(expr)
 
-    def _elementwise(self, expr: Expr) -> Formula:
-        """By the checker's arithmetic, once for each distinct value of the statistics."""
+    def _elementwise(self, expr: Expr, is_plain: bool = False) -> Formula:
+        """By the checker's arithmetic, once for each distinct value of the statistics.
+
+        `is_plain`: it needs no posterior.
+        """
         proof, problem = self.proof, self.proof.problem
-        assert proof.general_posterior is not None
-        law = self._spelt_law(proof.general_posterior)
-        everything = Tuple(expr, law.density, law.lower, law.upper)
-        if contains(everything, OverSample) or problem.hierarchy or problem.is_general:
-            raise NotVectorised
-        symbols = sorted(free(Tuple(everything, problem.estimand)) - {law.variable}, key=str)
-        known = {"estimand": problem.estimand, "atoms": law.atoms}
-        setting = Setting({}, law.variable, law.weight, (law.lower, law.upper), law.is_discrete, **known)
+        symbols, setting = sorted(free(expr), key=str), Setting({})
+        if not is_plain:
+            assert proof.general_posterior is not None
+            law = self._spelt_law(proof.general_posterior)
+            everything = Tuple(expr, law.density, law.lower, law.upper)
+            if contains(everything, OverSample) or problem.hierarchy or problem.is_general:
+                raise NotVectorised
+            symbols = sorted(free(Tuple(everything, problem.estimand)) - {law.variable}, key=str)
+            known = {"estimand": problem.estimand, "atoms": law.atoms}
+            setting = Setting({}, law.variable, law.weight, (law.lower, law.upper), law.is_discrete, **known)
 
         @cache
         def value(*numbers: float) -> float:
@@ -148,11 +155,33 @@ class ArrayFunction:
                 if symbol not in arrays and free(Tuple(meaning, *covariates_in(meaning))) <= set(arrays):
                     arrays[symbol] = self._evaluated(vectorised(meaning), arrays)
             result: Any = np.nan
-            for formula, conditions in reversed(self._compiled):
+            valid = [test(arrays) for symbols, test in self._ranges if symbols <= set(arrays)]
+            for (formula, conditions), (expr, _) in zip(self._compiled[::-1], self._spelt[::-1], strict=True):
                 holds = [self._evaluated(condition, arrays) for condition in conditions]
+                holds += [each for each in valid if not np.all(each)]
                 value = self._evaluated(formula, arrays)
+                if not np.isfinite(np.sum(value)):
+                    value = self._past_overflow(expr, value, reduce(np.logical_and, holds, np.True_), arrays)
                 result = np.where(reduce(np.logical_and, holds), value, result) if holds else value
         return result[()] if isinstance(result, np.ndarray) else result
+
+    @cached_property
+    def _ranges(self) -> list[tuple[frozenset[Expr], Formula]]:
+        """What the model needs of its constants."""
+        plain = (c for c in self.proof.problem.conditions if isinstance(c, Compare) and not contains(c, OverSample))
+        return [(free(c), vectorised(c)) for c in plain if not covariates_in(c)]
+
+    def _past_overflow(self, expr: Expr, value: Any, holds: Any, arrays: Arrays) -> Any:
+        """Where a part of the formula has left the range of a double, the whole may still be within it."""
+        if contains(expr, (OverSample, Root, Expectation, Cdf, Mode)):
+            return value
+        symbols = list(free(expr))
+        value, holds, *columns = np.broadcast_arrays(value, holds, *(arrays[symbol] for symbol in symbols))
+        value, lost = np.array(value, dtype=float), holds & ~np.isfinite(value)
+        if lost.any():
+            there = {symbol: column[lost] for symbol, column in zip(symbols, columns, strict=True)}
+            value[lost] = self._elementwise(expr, is_plain=True)(there)
+        return value
 
     @staticmethod
     def _evaluated(formula: Formula, arrays: Arrays) -> Any:

@@ -5,6 +5,33 @@ from documents import letters, review
 
 # The text, its verdicts, and a slip that must then be refuted.
 CASES = {
+    "the Jacobian of an inverse map": (
+        r"Let $\tau = 1/\sigma^2$. Then \[ \left|\frac{d\sigma^2}{d\tau}\right| = \frac1{\tau^2} \]",
+        "gv",
+        (r"\tau^2", r"\tau^3"),
+    ),
+    "a discrete tail": (
+        r"Let $X \sim \mathrm{Geom}(p)$ count the trials. Then \[ P(X > k) = (1-p)^{k} \]",
+        "v",
+        ("{k}", "{k+2}"),
+    ),
+    "a constant dropped in words": (
+        r"""Let $x \mid \mu \sim N(\mu, 1)$ and $\mu \sim N(0, 1)$. Up to an additive constant,
+        \[ \log p(\mu \mid x) = -(\mu - x/2)^2 \]""",
+        "v",
+        ("x/2", "x"),
+    ),
+    "an equation solved in words": (
+        r"""Setting the score to zero, \[ \frac n\lambda - \sum_{i=1}^n x_i = 0, \]
+        so \[ \hat\lambda = \frac{n}{\sum_i x_i} \]""",
+        "gv",
+        (r"\frac{n}{\sum_i x_i}", r"\frac{\sum_i x_i}{n}"),
+    ),
+    "a law whose argument is a function": (
+        r"Let $g(t) = t^2$ and $X \sim N(g(\theta), 1)$. \[ E[X] = \theta^2 \]",
+        "gv",
+        (r"\theta^2", r"\theta"),
+    ),
     "a normal mean by completing the square": (
         r"""With $\sigma > 0$ and $\tau > 0$,
         \begin{align*} p(\mu \mid x) &\propto e^{-(x-\mu)^2/2\sigma^2} e^{-\mu^2/2\tau^2} \\
@@ -226,6 +253,11 @@ def test_right_as_written_and_wrong_after_a_slip(name, tmp_path):
 
 
 NO_SLIPS = [
+    r"Let $X \sim \mathrm{Bin}(10, 1/2)$. Under the alternative the chance is $0.8$, and \[ P(X = 10) = 0.8^{10} \]",
+    r"Let $\theta \sim \mathrm{Beta}(2, 3)$. After seeing 4 heads in 5 tosses, \[ E[\theta] = \frac{6}{10} \]",
+    r"For $s > 0$, \[ P(Z > t) \le e^{-st + s^2/2} = e^{-t^2/2}, \] where the last step takes the optimal $s$.",
+    r"Let $W \sim \mathrm{IG}(\nu, \kappa)$ be inverse Gaussian. \[ E[W] = \nu \]",
+    r"\[ F(g(1)) = 0.9 \] \[ F(2) = 0.5 \]",
     r"Write $q$ for the failure probability. Then \[ np(1-p) + np^2 = npq + np^2 = np. \]",
     r"For large $n$, \[ \frac{n}{n+10} > \frac{9}{10} \geq \frac12 . \]",
     r"\[ \frac{y}{p} - \frac{n-y}{1-p} = \frac{y - np}{p(1-p)} = 0. \]",
@@ -266,6 +298,9 @@ def test_what_may_be_right_is_not_refuted(text, tmp_path):
         r"For any $U$ and $V$, \[ \operatorname{Var}(U+V) = \operatorname{Var}(U) + \operatorname{Var}(V) \]",
         r"\[ E[X^2] = (E X)^2 \]",
         r"\[ \sqrt{x^2} = x \]",
+        r"For a slope $\beta$ of either sign, \[ \sqrt{\beta^2\sigma^2} = \beta\sigma \]",
+        r"Let $\mu \sim N(m, \tau)$, where $\tau$ is the precision. \[ \mathrm{Var}(\mu) = \tau \]",
+        r"Let $Y \sim \mathrm{NB}(r, p)$ count the trials. \[ E[Y] = \frac{r(1-p)}{p} \]",
         r"\[ g(x) + g(y) \ge 0 \]",
         r"\[ \frac{dy}{dx} + 1 = 1 \]",
         r"\[ \prod_{i=1}^n \lambda^{x_i} e^{-\lambda} = \lambda^{\sum_i x_i} e^{-\lambda} \]",
@@ -293,3 +328,9 @@ def test_a_counterexample_gives_the_true_values(tmp_path):
     (_, link) = review(tmp_path, r"For $a > 0$, \[ I = \int_0^a x^2 dx = \frac{a^3}{2} \]").links
     a, left, right = (float(link["counterexample"][key]) for key in ("a", "left", "right"))
     assert (left, right) == pytest.approx((a**3 / 3, a**3 / 2))
+
+
+def test_a_limit_with_a_name_held_fixed(tmp_path):
+    text = r"Let $\lambda = np$. \[ \lim_{n\to\infty}\left(1-\frac\lambda n\right)^n = e^{-\lambda} \]"
+    assert letters(review(tmp_path, text)) == "gv"
+    assert "v" not in letters(review(tmp_path, text.replace("e^{-", "e^{")))

@@ -55,3 +55,15 @@ def test_an_edited_result_is_refuted(right, wrong, tmp_path):
     before, found, after = (BUILD["FOLDER"] / "dna.tex").read_text(encoding="utf-8").partition(right)
     assert found
     assert refuted_lines(review(tmp_path, before + wrong + after, seconds=60))[0] == before.count("\n") + 1
+
+
+@pytest.mark.parametrize(
+    ("prior", "likelihood", "find"),
+    [
+        ("p ~ Beta(a, b)", "x ~ Bernoulli(p)", "predictive"),
+        ("mu ~ Normal(0, sd=s)", "x ~ Normal(mu, 1)", "predictive, hpd(0.95)"),
+    ],
+)
+def test_further_results_read_back(prior, likelihood, find, tmp_path):
+    text = sb.derive(prior=prior, likelihood=likelihood, find=find, check=False).markdown()
+    assert review(tmp_path, text, "own.md").verdict == "verified"

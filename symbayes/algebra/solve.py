@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import permutations
 
 import sympy as sp
 from sympy import Expr, Symbol
@@ -58,12 +59,16 @@ def _with_logs_paired(terms: Terms) -> Terms:
     """k·log u − k·log v as k·log(u/v)."""
     result = dict(terms)
     logs = [function for function in terms if isinstance(function, sp.log)]
-    for top in logs:
-        for bottom in logs:
-            is_pair = top in result and bottom in result and expand(terms[top] + terms[bottom]) is ZERO
-            if is_pair and sum(map(is_negative, sp.Add.make_args(top.args[0] - bottom.args[0]))) == 0:
-                result[log(top.args[0] / bottom.args[0])] = result.pop(top)
-                del result[bottom]
+
+    def preference(pair: tuple[Expr, Expr]) -> tuple[bool, bool]:
+        """The larger on top where that shows, and else the one with the positive sign."""
+        is_unclear = any(map(is_negative, sp.Add.make_args(pair[0].args[0] - pair[1].args[0])))
+        return is_unclear, is_unclear and is_negative(terms[pair[0]])
+
+    for top, bottom in sorted(permutations(logs, 2), key=preference):
+        if top in result and bottom in result and expand(terms[top] + terms[bottom]) is ZERO:
+            result[log(top.args[0] / bottom.args[0])] = result.pop(top)
+            del result[bottom]
     return result
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import sympy as sp
@@ -80,7 +81,10 @@ class End:
             if len(speeds) > 1:
                 raise Unknown
             p, q = (plus(*(order[i] for _, order in factors)) for i in (1, 2))
-            return times(*(c for c, _ in factors)), (speeds.pop(), ZERO, ZERO) if speeds else (ZERO, p, q)
+            c, order = times(*(c for c, _ in factors)), (speeds.pop(), ZERO, ZERO) if speeds else (ZERO, p, q)
+            if c is ZERO and self.compare(order, BOUNDED) > 0:  # 0·∞
+                raise Unknown
+            return c, order
         if expr.is_Pow and _S not in free(expr.exp):
             c, (e, p, q) = self._leading(expr.base)
             return power(c, expr.exp), (e * self._sign(expr.exp) if e else e, p * expr.exp, q * expr.exp)
@@ -123,7 +127,13 @@ class End:
             raise Unknown
         if p:
             return p, _LOGARITHMIC
-        return self._leading(argument - 1) if c == 1 and argument.is_Add and ONE in argument.args else (log(c), BOUNDED)
+        if c == 1 and argument.is_Add and ONE in argument.args:
+            return self._leading(argument - 1)
+        if c == 1:
+            top, bottom = sp.fraction(argument)
+            with suppress(Unknown):
+                return self._leading(expand(top - bottom) / bottom)
+        return log(c), BOUNDED
 
     def _function(self, name: str, c: Expr, order: Order) -> tuple[Expr, Order]:
         growth = self.compare(order, BOUNDED)

@@ -19,7 +19,7 @@ from .coordinates import with_the_estimand_as_a_parameter
 from .decision.results import further_results
 from .decision.study import Study
 from .domain import estimate_range, within_the_loss_domain
-from .edge import only_finite_estimate
+from .edge import extend_to_the_edges, only_finite_estimate
 from .estimator import derive_estimator
 from .explicit import make_explicit, with_jeffreys_ranges
 from .glossary import explain_symbols, without_unused_names
@@ -147,6 +147,7 @@ def _write(work: Work, examples: Examples, must_settle: bool) -> Proof:
         free_letters=tuple(work.letters),
         curves=work.curves,
         functions=work.functions,
+        attained=tuple(work.attained),
     )
 
 
@@ -172,4 +173,7 @@ def _estimate(task: Task, numbers: Numbers, result: Writer, must_settle: bool) -
             raise
     if must_settle and not outcome.cases:
         raise _Unsettled
+    if len(outcome.cases) == 1 and work.problem.rule != "minimax" and not work.problem.is_general:
+        required = [r.condition for r in work.requirements[len(requirements) :]]
+        extend_to_the_edges(task, outcome.cases[0].value, required, facts)
     return conclude(task, outcome, numbers, result), outcome.cases

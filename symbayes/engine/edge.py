@@ -1,11 +1,15 @@
 """A pole of the loss at an end of the support can leave that end as the only estimate with a finite expected loss."""
 
+from collections.abc import Iterator
+
 from sympy import Expr, nan, zoo
 
+from ..algebra.facts import Facts
 from ..algebra.piecewise import split
+from ..algebra.solve import solve
 from ..algebra.tidy import tidy
 from ..notation.functions import substitute, ungroup
-from ..notation.nodes import Compare, Expectation, Risk, between, is_infinite
+from ..notation.nodes import Compare, Expectation, Risk, between, free, is_infinite
 from ..proof.record import Step
 from ..proof.statements import Relation
 from ..proof.writer import listing, text
@@ -26,16 +30,14 @@ def _diverges_elsewhere(task: Task, side: int, edge: Expr, failing: tuple[Expr, 
     return needs is not None and facts.open_conditions(needs) is None
 
 
-def only_finite_estimate(task: Task, numbers: Numbers, failing: tuple[Expr, ...]) -> Outcome | None:
-    """`failing` are the conditions under which the expected loss is infinite at every other estimate."""
+def _finite_edges(task: Task, failing: tuple[Expr, ...]) -> Iterator[tuple[Expr, Expr, Expr, tuple[Expr, ...]]]:
+    """(end of the support, estimate there, its loss, conditions), where only that estimate has a finite one."""
     work, law = task.work, task.posterior.law
     for side, end in () if law.atoms else ((-1, law.lower), (1, law.upper)):
         edge = substitute(work.problem.estimand, {work.theta: end})
-        if (
-            is_infinite(end)
-            or edge.has(nan, zoo)
-            or not all(map(work.facts.decide, between(task.lower, edge, task.upper)))
-        ):
+        if is_infinite(end) or edge.has(nan, zoo):
+            continue
+        if not all(map(work.facts.decide, between(task.lower, edge, task.upper))):
             continue
         if not _diverges_elsewhere(task, side, edge, failing):
             continue
@@ -43,15 +45,45 @@ def only_finite_estimate(task: Task, numbers: Numbers, failing: tuple[Expr, ...]
         pieces = split(loss, work.theta, law.lower, law.upper, work.facts)
         loss = tidy(pieces.pieces[0].expr if pieces and len(pieces.pieces) == 1 else loss, work.facts)
         needs = None if loss.has(nan, zoo) else finite_when(work, task.posterior, loss)
-        still_open = None if needs is None else work.facts.open_conditions([*failing, *needs])
-        if still_open is None or not all(map(numbers.holds, still_open)):
-            continue
-        finite = Step(
-            Relation(Risk(edge, 0), "=", Expectation(loss, work.theta)), "expected-loss", conditions=still_open
-        )
-        task.writer.heading("Expected loss")
-        opening = text("If {}, the", listing(still_open)) if still_open else ("The",)
-        task.writer.say("{} loss is not integrable near {} unless the estimate is {}.", opening, end, edge)
-        task.writer.say("There the expected loss is finite: {}.", finite)
-        return Outcome((Case(edge, still_open),), None)
+        if needs is not None and (still_open := work.facts.open_conditions([*failing, *needs])) is not None:
+            yield end, edge, loss, still_open
+
+
+def only_finite_estimate(task: Task, numbers: Numbers, failing: tuple[Expr, ...]) -> Outcome | None:
+    """`failing` are the conditions under which the expected loss is infinite at every other estimate."""
+    for end, edge, loss, conditions in _finite_edges(task, failing):
+        if all(map(numbers.holds, conditions)):
+            mean = Relation(Risk(edge, 0), "=", Expectation(loss, task.work.theta))
+            task.writer.heading("Expected loss")
+            opening = text("If {}, the", listing(conditions)) if conditions else ("The",)
+            task.writer.say("{} loss is not integrable near {} unless the estimate is {}.", opening, end, edge)
+            task.writer.say(
+                "There the expected loss is finite: {}.", Step(mean, "expected-loss", conditions=conditions)
+            )
+            return Outcome((Case(edge, conditions),), None)
     return None
+
+
+def extend_to_the_edges(task: Task, formula: Expr, required: list[Expr], before: Facts) -> None:
+    """Where a requirement just fails, the formula may give the one estimate that is left, as x/n does at x = 0.
+
+    `before`: what was known without the requirements.
+    """
+    work, after = task.work, task.work.facts
+    for condition in (c for c in required if isinstance(c, Compare) and c.op in ("<", ">")):
+        level = Compare(condition.lhs, "=", condition.rhs)
+        work.facts = before.given(level, *(other for other in required if other != condition))
+        edges = [(end, edge) for end, edge, _, rest in _finite_edges(task, (level,)) if set(rest) <= {level}]
+        work.facts, slack = after, work.spelt_out(condition.slack)
+        for end, edge in edges:
+            letter = min(free(slack), key=str)
+            if (solution := solve(slack, letter, before)) and tidy(
+                substitute(work.spelt_out(formula), {letter: solution.root}), Facts()
+            ) == edge:
+                work.attained.append(work.spelt_out(condition))
+                task.writer.say(
+                    "If {}, the loss is not integrable near {} unless the estimate is {}, which the formula gives too.",
+                    work.spelt_out(level),
+                    end,
+                    edge,
+                )

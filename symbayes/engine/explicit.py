@@ -47,7 +47,8 @@ def with_jeffreys_ranges(problem: Problem) -> Problem:
     def narrowed(law: Law) -> Law:
         if not (law.is_jeffreys and problem.likelihood):
             return law
-        own = [c for c in problem.likelihood.constraints if free(c) & problem.parameters == {law.variable}]
+        constraints = (c for each in problem.likelihoods for c in each.constraints)
+        own = [c for c in constraints if free(c) & problem.parameters == {law.variable}]
         if not all(isinstance(condition, Compare) for condition in own):
             raise Refusal(
                 "invalid-parameter", f"the Jeffreys prior needs {law.variable} to vary continuously.", "prior"
@@ -148,9 +149,8 @@ def _mass(whole: Law, cut: Law, facts: Facts) -> Evaluated | None:
 
 def _jeffreys(work: Work, prior: Law) -> Law:
     problem, theta, writer = work.problem, prior.variable, work.writer
-    law = problem.likelihood
-    assert law is not None
-    if problem.more or covariates_in(law.density):
+    law, *others = problem.samples_about(theta)
+    if others or covariates_in(law.density):
         raise Refusal("unsolved", "the Jeffreys prior is derived for one sample of like observations.", "prior")
     facts = work.facts
     inside = () if problem.hierarchy else prior.support

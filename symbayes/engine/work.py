@@ -72,6 +72,7 @@ class Work:
         self.definitions: dict[Symbol, Expr] = {}
         self.statistics: dict[Symbol, Expr] = {}
         self.requirements: list[Requirement] = []
+        self.attained: list[Expr] = []  # strict requirements at whose boundary the estimator's formula still holds
         self.optional_names: Prose | None = None  # a sentence to drop if its names go unused
         self.data_facts: list[Compare] = []  # true of the statistics of any possible sample
 

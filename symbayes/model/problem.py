@@ -165,6 +165,10 @@ class Problem:
             self, prior=laws[self.parameter], likelihood=likelihood, hierarchy=hierarchy, more=more, predicted=predicted
         )
 
+    def samples_about(self, parameter: Symbol) -> tuple[Law, ...]:
+        """The likelihoods that have this parameter; the first, if none has."""
+        return tuple(law for law in self.likelihoods if parameter in law.symbols) or self.likelihoods[:1]
+
     def density_of(self, law: Law) -> Expr:
         """p(x | θ) or p(θ), as a name."""
         given = (each.variable for each in self.priors if each.variable in law.symbols)

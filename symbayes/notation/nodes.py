@@ -103,6 +103,10 @@ class Compare(Node):
         """Whether it holds where lhs − rhs has this sign."""
         return (-sign if self.op in ("<", "<=") else sign) in self.signs
 
+    def weakened(self) -> Compare:
+        """< as ≤, and > as ≥."""
+        return Compare(self.lhs, self.op + "=", self.rhs)
+
     def negated(self) -> Compare:
         return Compare(self.lhs, _NEGATIONS[self.op], self.rhs)
 

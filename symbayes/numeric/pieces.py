@@ -77,6 +77,9 @@ def _zeros(switch: Expr, scope: Scope, span: Span, variable: Symbol) -> list[Rea
                 samples.append((x, compiled(span.point(x))))
         except NumericError:
             continue
+    for end in (0, -1):  # far out, a switch that only tends to 0 is rounded to it
+        while samples and not samples[end][1]:
+            samples.pop(end)
     changes = ((a, b) for a, b in pairwise(samples) if sign(a[1]) != sign(b[1]))
     return [bracketed(lambda x: compiled(span.point(x)), a, b, reals.digits() - 2) for a, b in changes]
 

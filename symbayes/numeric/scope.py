@@ -297,6 +297,8 @@ class Scope:
     def _spelt_out(self, expr: Expr) -> Expr:
         """An expectation or a value of the distribution function, as the integral or series that it is."""
         if isinstance(expr, MeanGiven):
+            if not all(given.is_Symbol for given in expr.args[2:]):  # its law would still be in the symbol
+                raise Undefined("a conditional mean has lost its variable")
             densities = {
                 part: self.setting.definitions[part] for part in parts(expr) if isinstance(part, SamplingDensity)
             }

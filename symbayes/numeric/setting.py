@@ -79,6 +79,12 @@ class SumOfDraws:
         return Plus(*(Times(substitute(f, {variable: ZERO}) / math.factorial(k), m) for k, (f, m) in enumerate(terms)))
 
 
+def with_explicit_means(expr: Expr, laws: Mapping[Symbol, Conditional | SumOfDraws]) -> Expr:
+    """Each mean over a statistic as the sum or integral that it is."""
+    means = (part for part in parts(expr) if isinstance(part, MeanGiven))
+    return substitute(expr, {mean: laws[mean.args[1]].mean(*mean.args[:2]) for mean in means})
+
+
 @dataclass(frozen=True)
 class Setting:
     """What the nodes of one problem mean."""

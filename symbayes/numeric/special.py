@@ -9,7 +9,7 @@ import sympy as sp
 from mpmath.libmp import NoConvergence
 from sympy import Expr
 
-from ..notation.nodes import Call
+from ..notation.nodes import Call, is_call
 from . import reals
 from .errors import NotConverged, Undefined
 from .reals import LARGEST_EXPONENT_BITS, Real
@@ -99,6 +99,8 @@ def _far_out(mp: Any, name: str, *operands: Real) -> Real:
         return _OWN[name](mp, *operands) if name in _OWN else getattr(mp, name)(z)
     if name in ("gamma", "factorial", "beta", "binomial") and all(mp.mag(x) < 10**5 for x in operands):
         return getattr(mp, name)(*operands)
+    if name == "rgamma":
+        return 1 / _far_out(mp, "gamma", z)
     limits = {"erf": (-1, 1), "tanh": (-1, 1), "erfc": (2, 0), "normal_cdf": (0, 1)}
     limits |= {"cosh": (mp.inf, mp.inf), "sinh": (mp.ninf, mp.inf), "atan": (-mp.pi / 2, mp.pi / 2)}
     if name in limits or (name in ("gamma", "factorial") and z > 0):
@@ -127,6 +129,8 @@ def _special(name: str, *given: Real) -> Real:
 
 def operation(expr: Expr) -> tuple[Callable[..., Real], tuple[Expr, ...]] | None:
     """For a power or a function, how to get its value, and from the values of what."""
+    if expr.is_Pow and expr.exp == -1 and is_call(expr.base, "gamma"):  # which is 0 at the poles
+        return partial(_special, "rgamma"), expr.base.operands
     if expr.is_Pow:
         return power, expr.args
     if isinstance(expr, sp.exp | sp.log):

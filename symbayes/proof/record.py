@@ -166,9 +166,8 @@ class Proof:
     general_posterior: Law | None = None  # before the numbers were put in
     results: Mapping[str, Result] = field(default_factory=dict)
     free_letters: tuple[Symbol, ...] = ()  # that steps use for any number
-    curves: Mapping[str, tuple[Expr, Mapping[Symbol, Expr]]] = field(
-        default_factory=dict
-    )  # to plot, with their numbers
+    curves: Mapping[str, tuple[Expr, Mapping[Symbol, Expr]]] = field(default_factory=dict)  # with their numbers
+    attained: tuple[Expr, ...] = ()  # strict conditions at whose boundary the estimator's formula still holds
     functions: Mapping[Expr, Expr] = field(default_factory=dict)  # named results, such as the bias
     statement: tuple[Block, ...] = ()  # of the problem; the body opens with it
     judgements: tuple[Judgement, ...] = ()

@@ -10,7 +10,8 @@ from sympy import Expr
 from ..model.laws import Law
 from ..notation.functions import substitute
 from ..notation.language import LanguagePrinter
-from ..notation.nodes import Accumulation, Cdf, Expectation, Interval, MeanGiven, NoValue, Root, Ties, contains, parts
+from ..notation.nodes import Accumulation, Cdf, Expectation, Interval, NoValue, Root, Ties, contains
+from ..numeric.setting import with_explicit_means
 from ..proof.record import Estimate, Proof, Result, Step, Verdict, spelt_out
 from .claims import claim_entry
 from .latex_math import LatexPrinter
@@ -120,9 +121,7 @@ class _Report:
         }
 
     def explicit(self, expr: Expr) -> Expr:
-        """With each mean over a statistic as the sum or integral that it is."""
-        means = (part for part in parts(expr) if isinstance(part, MeanGiven))
-        return substitute(expr, {mean: self.proof.averaged[mean.args[1]].mean(*mean.args[:2]) for mean in means})
+        return with_explicit_means(expr, self.proof.averaged)
 
     def step(self, step: Step, verdict: Verdict | None) -> dict[str, Any]:
         entry = {

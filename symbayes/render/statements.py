@@ -86,7 +86,8 @@ class StatementPrinter(DisplayPrinter):
         """Any mathematical part of a text."""
         if isinstance(item, Observations):
             x, size = self.letter_alone(item.variable), self.letters.sizes[item.variable]
-            return f"{self.subscript(x, '1')}, {self.signs['dots']}, {self.subscript(x, self.script(size))}"
+            between = [] if size == 2 else [self.signs["dots"]]
+            return ", ".join([self.subscript(x, "1"), *between, self.subscript(x, self.script(size))])
         if isinstance(item, Law):
             return self.law(item)
         return self.statement(item) if isinstance(item, Step) else self(item)

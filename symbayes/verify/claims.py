@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -19,12 +19,13 @@ from ..notation.nodes import (
     HALF,
     INFINITY,
     ONE,
-    ZERO,
+    Accumulation,
     Cdf,
     Compare,
     Decimal,
     Expectation,
     Interval,
+    MeanGiven,
     Mode,
     NoValue,
     OverSample,
@@ -49,10 +50,10 @@ from ..proof.writer import listing, text
 from ..refusal import Refusal
 from .checker import Checker
 from .meanings import Trial
-from .points import Point
+from .points import Point, around_the_numbers
 from .slips import law_repairs, repairs
 
-_SIMPLE_POINTS = 12
+_SIMPLE_POINTS, _FAR_POINTS = 12, 2
 Measured = tuple[Scope, Real]  # a place, and the true value there
 
 
@@ -88,6 +89,7 @@ class _Referee:
         self.digits = self.checker.digits
         is_fixed = self.problem.truth is not None and self.problem.parameter not in free(claim.formula)
         self._truth = {self.problem.parameter: self.problem.truth} if is_fixed else {}
+        self._branch: tuple[Expr, ...] = ()  # the conditions of the step that was refuted
         self.is_sound = overall(list(verdicts.values())) == "verified"
 
     def judgement(self) -> Judgement:
@@ -103,28 +105,59 @@ class _Referee:
             return Judgement(claim, Verdict(outcome, note=f"see {shown}"))
         if isinstance(claim.value, Decimal):
             return self._to_printed_digits(claim.value.text)
-        steps = self._steps()
-        switches = [
+        cases, turning = self._steps(), self._true_switches()
+        own = [
             s for s in map(switch_of, parts(claim.formula)) if s is not None and self.problem.parameter not in free(s)
         ]
-        branches = [Compare(switch, op, ZERO) for switch in switches[:4] for op in "<>"]  # the claim's own cases
-        cases = len(steps)
-        steps += [replace(steps[0], conditions=(*steps[0].conditions, branch)) for branch in branches]
+        branches = [_has_sign(switch, op) for switch in dict.fromkeys((*turning[:4], *own[:4])) for op in "<>"]
+        steps = [*cases, *(replace(cases[0], conditions=(*cases[0].conditions, branch)) for branch in branches)]
         verdicts = [self.checker.judge(step) for step in steps]
         refuted = [(step, v) for step, v in zip(steps, verdicts, strict=True) if v.outcome == "refuted"]
-        if not refuted:
+        if not (refuted or (refuted := list(islice(self._far_refutations(steps[0]), 1)))):
             # A case that no point falls into holds no counterexample.
             met = [v for v in verdicts if v.outcome == "verified" or v.counterexample] or verdicts
             worst = next((v for v in met if v.outcome != "verified"), None)
             return Judgement(claim, worst or Verdict("verified", self.problem.digits, sum(v.points for v in met)))
         if claim.last_places and self.is_sound and self._has_rounded_arguments():
             return Judgement(claim, Verdict("verified", None, 1, "its parameters are right to their printed digits"))
-        holding = [
-            step.conditions
-            for step, v in zip(steps[:cases], verdicts, strict=False)
-            if v.outcome == "verified" and refuted[0][0] in steps[:cases]
-        ]
+        held = [step for step, v in zip(steps, verdicts, strict=True) if v.outcome == "verified"]
+        if len(set(turning)) == len(cases) == 1 and refuted[-1][0] in steps:
+            holding = [step.conditions[-1:] for step in steps[1:3] if step in held]
+        else:
+            holding = [step.conditions for step in cases if step in held and refuted[0][0] in cases]
         return self._refutation(*refuted[0], holding)
+
+    def _true_switches(self) -> list[Expr]:
+        """Where the right answer changes its formula."""
+        proof, claim = self.proof, self.claim
+        if isinstance(claim.value, Law):
+            law = proof.general_posterior or proof.posterior
+            truth = Tuple(law.lower, law.upper)
+        elif claim.result in proof.results:
+            truth = substitute(proof.results[claim.result].general, self._truth)
+        else:
+            truth = Tuple(*(value for value, _ in (proof.estimate.general if proof.estimate else ())))
+        bound = {
+            part.args[1] for part in parts(truth) if isinstance(part, Accumulation | MeanGiven | Expectation | Root)
+        }
+        return [s for s in map(switch_of, parts(proof.spelt_out(truth))) if s is not None and not free(s) & bound]
+
+    def _far_refutations(self, step: Step) -> Iterator[tuple[Step, Verdict]]:
+        """At points on the scale of the problem's own numbers, such as the ends of a prior. Trouble proves nothing."""
+        problem, sampler = self.problem, self.checker.sampler
+        written = Tuple(
+            self.claim.formula,
+            *problem.values.values(),
+            *(part for law in problem.laws for part in (law.lower, law.upper, law.density)),
+            problem.loss_formula,
+        )
+        for proposal in () if sampler.is_fixed(True) else around_the_numbers(written):
+            far = sampler.proposing(proposal)
+            for point in islice(far.points(self.checker.on_the_point(step), True), _FAR_POINTS):
+                verdict = self.checker.judge_at(step, point)
+                if verdict is not None and verdict.outcome == "refuted":
+                    self.checker.sampler = far  # the example and the slip are looked for there
+                    yield step, verdict
 
     def _steps(self) -> list[Step]:
         """One for each case of the result, so that each is tried."""
@@ -163,8 +196,11 @@ class _Referee:
         theta, result = self.problem.parameter, self.proof.results.get(self.claim.result)
         if result is None or self._truth or theta not in free(Tuple(result.meaning, self.claim.formula)):
             return scope
-        trial = Trial(scope, self.digits, result.conditions, [])
-        values = [*(x for x in map(reals.of, (2, 0.25, 3, 7, -2)) if trial.allowed(theta, x)), *trial.scan(theta)]
+        trial = Trial(scope, self.digits, (*result.conditions, *self._branch), [])
+        values = [
+            *(x for x in map(reals.of, (2, 0.25, 3, 7, -2, 0.75, 20)) if trial.allowed(theta, x)),
+            *trial.scan(theta),
+        ]
         if not values:
             raise Undefined("no true value meets the conditions")
         return scope.bind(theta, values[0])
@@ -259,6 +295,7 @@ class _Referee:
         """The refutation stands whether or not a smaller example or a slip is found."""
         example: dict[str, str] = dict(verdict.counterexample)
         slip: Text = ()
+        self._branch = step.conditions
         with suppress(NumericError, OutOfTime):
             example = self._small_example(step) or example
         with suppress(NumericError, OutOfTime):
@@ -351,3 +388,11 @@ class _Referee:
 def _distributed(law: Law) -> Statement:
     """A formula, or a law that is typed as one, claims only to be proportional to the posterior."""
     return Distributed(law) if law.is_normalised else Proportional(law)
+
+
+def _has_sign(switch: Expr, op: str) -> Compare:
+    """With the terms that have a minus sign on the other side, and a lone number on the right."""
+    terms = sp.Add.make_args(switch)
+    taken = sp.Add(*(-term for term in terms if term.could_extract_minus_sign()))
+    left = switch + taken
+    return Compare(taken, ">" if op == "<" else "<", left) if left.is_Number else Compare(left, op, taken)

@@ -111,6 +111,7 @@ class Judge:
         both = Tuple(statement.lhs, statement.rhs)
         drawer = Drawer(assertion, self._known)
         is_bound = statement.op[0] in "<>" or any(map(_is_kink, _outside_integrals(both)))
+        is_bound |= not contains(both, (Accumulation, Mean)) and any(map(_is_root_of_a_square, parts(both)))
         wanted = _POINTS_FOR_A_THEOREM if drawer.densities else _POINTS
         may_vanish = 0 in both and contains(both, (Cases, AnyDensity, Mean))  # outside a support, say
         is_searched = contains(both, Peak)  # each point takes a search of its own
@@ -197,6 +198,12 @@ def _digits_for(statement: Relation) -> tuple[int, int]:
 def _is_kink(expr: Expr) -> bool:
     """A choice between two formulas. A density that is 0 outside its support is none."""
     return switch_of(expr) is not None and not (isinstance(expr, Cases) and expr.args[2] == 0 != expr.args[1] != 1)
+
+
+def _is_root_of_a_square(expr: Expr) -> bool:
+    """√(a²b) has a kink at a = 0."""
+    is_root = expr.is_Pow and expr.exp.is_Rational and not expr.exp.is_Integer
+    return bool(is_root) and any(each.is_Pow and each.exp.is_even for each in expr.base.as_ordered_factors())
 
 
 def _outside_integrals(expr: Expr) -> Iterator[Expr]:

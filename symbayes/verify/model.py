@@ -29,11 +29,9 @@ def _densities(problem: Problem) -> dict[Expr, Expr]:
     if problem.scheme and problem.scheme.survival is not None:
         meanings[problem.survival_of(problem.observation)] = problem.scheme.survival
     for theta in (law.variable for law in problem.priors if problem.likelihood):
-        score, (x, *given) = (
-            Derivative(sp.log(problem.likelihoods[0].density), theta, 1),
-            problem.density_of(problem.likelihoods[0]).args,
-        )
-        meanings[Information(theta, *given)] = problem.likelihoods[0].conditional.mean(score**2, x)
+        law = problem.samples_about(theta)[0]
+        score, (x, *given) = Derivative(sp.log(law.density), theta, 1), problem.density_of(law).args
+        meanings[Information(theta, *given)] = law.conditional.mean(score**2, x)
     return meanings
 
 

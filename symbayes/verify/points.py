@@ -33,6 +33,7 @@ from ..notation.nodes import (
     contains,
     covariates_in,
     free,
+    parts,
 )
 from ..numeric import reals
 from ..numeric.errors import NumericError, Undefined
@@ -49,6 +50,7 @@ _MAX_ROWS_MULTIPLIED = 60
 _MAX_ROWS_SUMMED = 2000
 _NEED_THE_POSTERIOR = (Converges, Cdf, Density, Expectation, Mode)
 _SIZES = (1, 3, 2, 5)
+Proposal = Callable[[random.Random, bool, bool], Fraction]  # whether whole, and whether negative
 
 
 @dataclass
@@ -115,13 +117,17 @@ class Sampler:
         general = setting_of(problem, definitions, statements)
         self._stated_conditionals = stated_conditionals(general, statements)
         self._settings = {False: general, True: self._at_data(general, stated)}
-        self._propose, self._letters = _proposal, letters
+        self._propose: Proposal = _proposal
+        self._letters = letters
         self._forget()
 
     def simple(self) -> Sampler:
         """The same, with round numbers: for a counterexample that a reader can try by hand."""
+        return self.proposing(_round_proposal)
+
+    def proposing(self, propose: Proposal) -> Sampler:
         other = copy(self)
-        other._propose = _round_proposal
+        other._propose = propose
         other._forget()
         return other
 
@@ -178,12 +184,13 @@ class Sampler:
         problem, rng = self.problem, random.Random(2718 + 1000 * at_data + seed)
         conditions, unknowns = (*self._conditions, *conditions), self._unknowns(at_data)
         whole = {c.args[0] for c in conditions if isinstance(c, IsInteger)}
-        values = {s: self._propose(rng, s in whole, is_negative=(index + k) % 2 == 1) for k, s in enumerate(unknowns)}
+        values = {s: self._propose(rng, s in whole, (index + k) % 2 == 1) for k, s in enumerate(unknowns)}
         sizes = [size for size in problem.sizes.values() if size in values]
         values |= {size: Fraction(_SIZES[(index + k) % len(_SIZES)]) for k, size in enumerate(sizes)}
         on_constants = tuple(c for c in conditions if not self._needs_data(c))
         stand_ins = self._stand_ins(conditions, at_data)
-        for _ in range(_MAX_REPAIRS if len(stand_ins) == 1 else _MAX_REPAIRS // 4):
+        rows = self
+        for attempt in range(_MAX_REPAIRS if len(stand_ins) == 1 else _MAX_REPAIRS // 4):
             setting, witness = stand_ins[index % len(stand_ins)]
             point = Point(setting, dict(values), None, witness=witness)
             point = (
@@ -194,12 +201,14 @@ class Sampler:
             self._latest[at_data, witness] = point
             failing = point.violated(on_constants, self._digits)
             if failing is None:
-                point = self._with_rows(point, rng, at_data)
+                point = rows._with_rows(point, rng, at_data)
                 if point.rows is None and problem.likelihood and not (at_data and problem.data):
                     values = {s: self._propose(rng, s in whole, rng.random() < 0.3) for s in unknowns}
                     continue
                 if (failing := point.violated(conditions, self._digits)) is None:
                     return point
+            if attempt > _MAX_REPAIRS // 3 and self._needs_data(failing):  # it may need data on another scale
+                rows = self.proposing(rng.choice(around_the_numbers(self._spelt_out(failing))))
             movable = [symbol for symbol in unknowns if symbol in self._symbols_of(failing)]
             movable += sizes * self._needs_data(failing)
             if len(stand_ins) > 1 and self._needs_data(failing) and (not movable or rng.random() < 0.2):
@@ -325,14 +334,30 @@ def _proposal(rng: random.Random, is_whole: bool, is_negative: bool) -> Fraction
     return Fraction(rng.randrange(low, high, 10) + rng.choice((1, 3, 7, 9)), -1000 if is_negative else 1000)
 
 
+@dataclass(frozen=True)
+class Near:
+    """Proposes numbers of about this size."""
+
+    value: Fraction
+
+    def __call__(self, rng: random.Random, is_whole: bool, is_negative: bool) -> Fraction:
+        size = abs(self.value) * Fraction(rng.randrange(871, 1130, 2), 1000)
+        return Fraction(min(max(2, round(size)), 60)) if is_whole else -size if is_negative else size
+
+
+def around_the_numbers(expr: Expr) -> list[Near]:
+    """On either side of the numbers in it, the largest and the smallest first. There a formula may change."""
+    marks = sorted({Fraction(x.p, x.q) for x in parts(expr) if x.is_Rational and x} | {Fraction(1)}, key=abs)
+    chosen = dict.fromkeys((*marks[:-3:-1], marks[0], *marks[-3:0:-1][:2]))
+    return [Near(mark * share) for mark in chosen for share in (Fraction(3), Fraction(1), Fraction(1, 30))]
+
+
 def _round_proposal(rng: random.Random, is_whole: bool, is_negative: bool) -> Fraction:
     value = Fraction(rng.choice((1, 2, 2, 3, 3, 4, 5) if is_whole else (1, 1, 2, 2, 2, 3, 3, 4, 5, 0.5, 0.5, 0.25)))
     return -value if is_negative and not is_whole and rng.random() < 0.3 else value
 
 
-def _within(
-    rng: random.Random, scope: Scope, law: Law, propose: Callable[[random.Random, bool, bool], Fraction]
-) -> Fraction:
+def _within(rng: random.Random, scope: Scope, law: Law, propose: Proposal) -> Fraction:
     if law.atoms and (law.is_discrete or rng.random() < 0.3):
         return Fraction(decimal(scope.value(rng.choice(law.atoms)), 2 * scope.working_digits)).limit_denominator(10**40)
     lower, upper = (
@@ -340,8 +365,13 @@ def _within(
     )
     if law.is_discrete:
         first = int(lower) if lower is not None else int(upper or 0) - 5
+        if upper is None and isinstance(propose, Near):
+            return Fraction(first + round(propose(rng, False, False)))
         return Fraction(rng.randint(first, first + 6 if upper is None else min(int(upper), first + 12)))
-    step = propose(rng, False, lower is None and (upper is not None or rng.random() < 0.4))
+    is_below = lower is None and (
+        upper is not None or (propose.value < 0 if isinstance(propose, Near) else rng.random() < 0.4)
+    )
+    step = propose(rng, False, is_below)
     if lower is not None and upper is not None:
         if lower >= upper:
             raise Undefined("the range is empty")

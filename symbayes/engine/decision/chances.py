@@ -9,6 +9,7 @@ from sympy import Expr, Symbol
 from ...notation.functions import call, indicator
 from ...notation.nodes import HALF, ONE, ChanceGiven, Compare, Decimal, OfTruth, Plus, TheEstimator, contains, free
 from ...numeric import reals
+from ...numeric.errors import NumericError
 from ...numeric.reals import decimal
 from ...proof.record import Step
 from ...proof.statements import Given, Relation
@@ -24,16 +25,19 @@ _DIGITS = 4
 
 def show_chances(study: Study, limit: Expr) -> None:
     """At the problem's numbers; where it has none, at round ones. Needs the law of the statistic."""
-    problem, n, theta, estimator = study.problem, study.problem.size, study.theta, study.known.get("estimator")
+    estimator = study.known.get("estimator")
     if estimator is None or contains(estimator, NOT_A_FORMULA) or len(study.statistics_in(estimator)) != 1:
         return
-    blocks, needs = list(study.writer.blocks), study.needs
+    blocks, needs, laws = list(study.writer.blocks), study.needs, dict(study.laws)
     try:
-        statistic = statistic_of(study, estimator)
-    except Refusal:
-        study.writer.blocks[:], study.needs = blocks, needs
-        return
-    values = _values(study)
+        _show(study, estimator, limit)
+    except (Refusal, NumericError):  # the limit stands without them
+        study.writer.blocks[:], study.needs, study.laws = blocks, needs, laws
+
+
+def _show(study: Study, estimator: Expr, limit: Expr) -> None:
+    problem, n, theta = study.problem, study.problem.size, study.theta
+    statistic, values = statistic_of(study, estimator), _values(study)
     if study.laws[statistic] is None or values is None:
         return
     scope, steps = study.scope(values, 3 * _DIGITS), []

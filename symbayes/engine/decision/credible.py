@@ -76,7 +76,10 @@ def _quantiles(study: Study, *wanted: tuple[Expr, tuple[str, ...]]) -> list[Expr
 
 
 def _names(study: Study) -> list[tuple[str, ...]]:
-    return [(f"{study.theta.name.replace('_', '')}_{mark}", f"q_{mark}") for mark in "LU"]
+    """Both ends have the same letter."""
+    stems, taken = (study.theta.name.replace("_", ""), "q", "c"), {s.name for s in study.work.taken}
+    stem = next((each for each in stems if not {f"{each}_L", f"{each}_U"} & taken), stems[0])
+    return [(f"{stem}_{mark}",) for mark in "LU"]
 
 
 def _state(study: Study, ends: list[Expr], level: Expr, kind: str, conditions: tuple[Expr, ...] = ()) -> Result:
@@ -102,7 +105,7 @@ def interval(study: Study, level: Expr) -> Result:
     work, estimand, theta = study.work, study.problem.estimand, study.theta
     trend, tails = work.facts.sign(together(derivative(estimand, theta))), ((1 - level) / 2, (1 + level) / 2)
     study.writer.heading("Credible interval")
-    study.writer.say("Each tail is to hold {}.", tails[0])
+    study.writer.say("Each tail is to hold {}{}.", "at most " * study.posterior.law.is_discrete, tails[0])
     if trend in (POSITIVE, NEGATIVE) and (trend == POSITIVE or not study.posterior.law.is_discrete):
         ends = _quantiles(study, *zip(tails, _names(study), strict=True))
         if estimand != theta:

@@ -93,13 +93,12 @@ def limit(study: Study) -> Result:
         writer.say("So the estimator is consistent if {}, and otherwise it is inconsistent.", listing(regions))
     else:
         solution = solve(value - estimand, study.theta, facts)
-        is_lone = solution is not None and not solution.conditions
-        but = (
-            text(", except at {}", Compare(study.theta, "=", solution.root))
-            if solution and is_lone
-            else (" wherever this differs from ", estimand)
-        )
-        writer.say("So the estimator is inconsistent{}.", but)
+        if solution and not solution.conditions:
+            writer.say("So the estimator is inconsistent, except at {}.", Compare(study.theta, "=", solution.root))
+        elif facts.is_nonzero(together(value - estimand)):
+            writer.say("So the estimator is inconsistent.")
+        else:
+            writer.say("So the estimator is consistent where this equals {}, and inconsistent elsewhere.", estimand)
     show_chances(study, value)
     return study.result(value, value)
 
@@ -136,6 +135,8 @@ def _by_sample_means(study: Study, estimator: Expr) -> Limiting | None:
         lower, upper = value_range(study, meaning.args[0])
         ranges += between(lower, letter, upper) if study.theta not in free(lower) | free(upper) else ()
     facts, in_means = study.facts.given(*ranges), substitute(estimator, letters | ends)
+    if _has_a_root_of(n, in_means):
+        in_means = tidy(in_means, facts)
     function = as_n_grows(in_means, n, facts) if not any(map(is_infinite, ends.values())) else None
     if function is None or any(isinstance(p, Cases) or is_call(p, "floor", "ceiling") for p in parts(function)):
         return None
@@ -161,6 +162,10 @@ def _by_sample_means(study: Study, estimator: Expr) -> Limiting | None:
         )
         writer.say("By the continuous mapping theorem, {}.", conclusion)
     return Limiting(value, conclusion, function, means, tuple(ranges), in_means, bool(set(ends) & free(estimator)))
+
+
+def _has_a_root_of(n: Symbol, expr: Expr) -> bool:
+    return any(part.is_Pow and part.base == n and not part.exp.is_Integer for part in parts(expr))
 
 
 def mean_of_a_term(study: Study, term: Expr) -> Expr | None:

@@ -52,9 +52,11 @@ def minimax(study: Study) -> Result:
     ]
     writer.heading("Minimax")
     if not (contains(general, MeanGiven) or general is INFINITY or problem.about_the_truth):
-        for choice in _levelling(study, general, movable[:_MOST_HYPERPARAMETERS]):
-            if (result := _conclude(study, estimator, general, choice)) is not None:
-                return result
+        for level in _levelling(study, general, movable[:_MOST_HYPERPARAMETERS]):
+            vague = dict.fromkeys((s for s in movable if s not in level), ZERO)  # the rest may have to vanish too
+            for choice in (level, *[level | vague] * bool(vague)):
+                if (result := _conclude(study, estimator, general, choice)) is not None:
+                    return result
     writer.say("No prior of this family was found that makes the risk constant, so nothing is claimed.")
     return Result(NoValue(), NoValue(), NoValue())
 

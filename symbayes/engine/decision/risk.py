@@ -19,6 +19,7 @@ from ...notation.nodes import (
     INFINITY,
     ONE,
     ZERO,
+    Accumulation,
     Cases,
     Compare,
     Converges,
@@ -39,6 +40,7 @@ from ...notation.nodes import (
     free,
     is_infinite,
 )
+from ...numeric.setting import with_explicit_means
 from ...proof.record import Result, Step
 from ...proof.statements import Relation
 from ...proof.writer import ChainBuilder, listing
@@ -179,12 +181,22 @@ def risk(study: Study) -> Result:
     return study.known["risk"]
 
 
+def _over_the_prior(prior: Law, function: Expr) -> Expr:
+    if prior.has_point_masses and prior.components:
+        return Plus(*(Times(weight, _over_the_prior(part, function)) for weight, part in prior.components))
+    if prior.atoms:
+        return substitute(function, {prior.variable: prior.lower})
+    return prior.accumulated(Times(function, prior.density))
+
+
 def prior_mean(study: Study, prior: Law, function: Expr, facts: Facts) -> tuple[Expr, Mean]:
     """The mean over the prior as an integral, and its value."""
     facts = facts.given(*prior.support)
     measure = Measure.of(prior, facts)
-    whole = prior.accumulated(Times(function, prior.density))
-    found = None if contains(function, MeanGiven) else measure.tidy_mean(function, facts)
+    if prior.has_point_masses:  # an atom takes the place of θ in the sampling law too
+        function = with_explicit_means(function, study.work.sampled)
+    whole = _over_the_prior(prior, function)
+    found = None if contains(function, (MeanGiven, Accumulation)) else measure.tidy_mean(function, facts)
     if not prior.is_normalised:
         total = measure.tidy_mean(ONE, facts)
         tails = total.needs if total else convergence(measure.kernel, measure.range, facts, {})
@@ -217,8 +229,10 @@ def bayes_risk(study: Study) -> Result:
     study.writer.say("Averaging the risk over the prior,")
     name = work.fresh("r", "r_B")
     work.functions[name] = whole
-    chain = ChainBuilder(name, (*fixed, *mean.needs)).given(whole, "definition", "definition")
-    study.writer.show(chain.then("=", mean.value, "identity", "{}", mean.reason))
+    is_by_name = prior.has_point_masses and prior.is_normalised
+    shown = _over_the_prior(prior, own.meaning) if is_by_name else whole
+    chain = ChainBuilder(name, (*fixed, *mean.needs)).given(shown, "definition", "definition")
+    study.writer.show(chain if mean.value == whole else chain.then("=", mean.value, "identity", "{}", mean.reason))
     if mean.needs:
         study.writer.say("This holds if {}; otherwise it is not finite.", listing(mean.needs))
     result = study.result(name, mean.value, (*(c for c in fixed if c not in study.where), *mean.needs))

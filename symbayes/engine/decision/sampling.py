@@ -74,6 +74,7 @@ def exist_everywhere(study: Study, statistic: Symbol, law: Law | None) -> None:
     facts, work = study.facts, study.work
     inside = facts.given(*(law.support if law else work.sure_of_the_statistics))
     for condition in map(work.spelt_out, study.known.get("conditions", ())):
+        condition = condition.weakened() if condition in work.attained else condition
         if not isinstance(condition, Compare) or statistic not in free(condition) or inside.decide(condition):
             continue
         trend = inside.sign(derivative(condition.slack, statistic))

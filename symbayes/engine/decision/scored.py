@@ -1,11 +1,13 @@
 """The estimator under study, as a formula in the statistics: the Bayes estimator, the user's own, or the MLE."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import reduce
 
 import sympy as sp
 from sympy import Expr
 
+from ...algebra.facts import NONNEGATIVE
 from ...algebra.integrate import integrate
 from ...algebra.shape import score, shapes
 from ...algebra.solve import solved_range
@@ -22,6 +24,7 @@ from ...notation.nodes import (
     Expectation,
     Group,
     Interval,
+    IsInteger,
     Mode,
     OverSample,
     Root,
@@ -29,10 +32,12 @@ from ...notation.nodes import (
     Times,
     between,
     contains,
+    covariates_in,
+    free,
 )
 from ...proof.record import Result, Step
 from ...proof.statements import Relation
-from ...proof.writer import ChainBuilder
+from ...proof.writer import ChainBuilder, listing, text
 from ...refusal import Refusal
 from ..result import NOT_A_FORMULA, evaluated, valued
 from .life_test import on_total_exposure
@@ -85,22 +90,34 @@ def _most_likely(study: Study) -> Expr:
     return study.known["mle"]
 
 
+def _of_the_covariates(study: Study) -> Iterator[Expr]:
+    """The statistics, such as Σt², in which the observations play no part."""
+    for statistic, meaning in study.work.statistics.items():
+        known = dict.fromkeys(covariates_in(meaning), sp.Dummy())
+        if known and study.likelihood.variable not in free(substitute(meaning.args[0], known)):
+            yield statistic
+
+
 def _highest_likelihood(study: Study) -> Expr:
     work, theta, writer = study.work, study.theta, study.writer
+    key = "find" if study.problem.scored is None else "estimator"
     writer.heading("Maximum likelihood")
     kernel = study.sample.kernel()
     known = (work.spelt_out(fact) for fact in work.data_facts)
     facts = study.facts.given(*known, *work.sure_of_the_statistics)
+    design = [Compare(s, ">", ZERO) for s in _of_the_covariates(study) if facts.sign(s) == NONNEGATIVE]
+    facts = facts.given(*design)
     ends = solved_range(study.sample.slacks(), theta, *study.truths, facts)
     facts = facts.given(*between(ends[0], theta, ends[1])) if ends else facts
-    found = shapes(kernel, *ends, facts, study.problem.sizes) if ends and not study.problem.prior.is_discrete else []
+    is_discrete = study.problem.prior.is_discrete and (IsInteger(theta) in study.where or not study.own_range)
+    found = shapes(kernel, *ends, facts, study.problem.sizes) if ends and not is_discrete else []
     peaks = [shape for shape in found if shape.kind == "unimodal"]
     if ends is None or not (peaks or (len(found) == 1 and found[0].kind != "flat")):
-        raise Refusal("unsolved", "the likelihood has no single maximum that can be written down.", "estimator")
+        raise Refusal("unsolved", "the likelihood has no single maximum that can be written down.", key)
     study.work.introduce_names()
-    shape, inside = (peaks or found)[0], between(ends[0], theta, ends[1])
+    shape, inside = (peaks or found)[0], (*between(ends[0], theta, ends[1]), *design)
     likelihood = study.sample.in_names
-    writer.say("The score is")
+    writer.say("{} score is", text("Suppose that {}. The", listing(design)) if design else "The")
     chain = ChainBuilder(Derivative(sp.log(likelihood), theta, 1), inside).then(
         "=", score(kernel), "score", "differentiate"
     )
@@ -119,7 +136,7 @@ def _highest_likelihood(study: Study) -> Expr:
         writer.say("and {}. So the likelihood is highest at {}.", turns, best)
         for condition in (c for c in shape.conditions if -1 in facts.sign(c.slack)):  # beyond it, an end is highest
             if len(found) != 2 or len(shape.conditions) != 1:
-                raise Refusal("unsolved", "the likelihood is not always highest at one point.", "estimator")
+                raise Refusal("unsolved", "the likelihood is not always highest at one point.", key)
             best = Cases(condition, best, ends[any(other.kind == "rising" for other in found)])
     estimator = tidy(substitute(study.problem.estimand, {theta: best}), facts)
     if estimator != best:

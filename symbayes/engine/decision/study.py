@@ -32,6 +32,7 @@ from ...notation.nodes import (
     contains,
     free,
     is_infinite,
+    parts,
 )
 from ...numeric import reals
 from ...numeric.errors import Divergent
@@ -85,12 +86,16 @@ class Study:
         return Sample(self.work, self.likelihood)
 
     @cached_property
-    def truths(self) -> tuple[Expr, Expr]:
-        """The range on which the likelihood is valid. Of a typed one, only the prior's range is known to be."""
-        prior, law = self.problem.prior, self.likelihood
+    def own_range(self) -> tuple[Expr, Expr] | None:
+        """On which the likelihood is valid. Of a typed one, only the prior's range is known to be."""
+        law = self.likelihood
         is_named = all(part.family or part.atoms for _, part in law.components or [(ONE, law.whole or law)])
         ends = valid_range(law.constraints, self.theta, -INFINITY, INFINITY, Facts(self.problem.conditions))
-        return ends if ends and is_named else (prior.lower, prior.upper)
+        return ends if is_named else None
+
+    @property
+    def truths(self) -> tuple[Expr, Expr]:
+        return self.own_range or (self.problem.prior.lower, self.problem.prior.upper)
 
     @property
     def where(self) -> tuple[Expr, ...]:
@@ -172,6 +177,8 @@ class Study:
             try:
                 value = reals.INF if failing else scope.value(general if has_mean else particular)
             except Divergent:
+                if _is_nested(general):  # the inner mean's rounding error can look like a tail
+                    return Result(meaning, general, particular, all_conditions, finite_if=conditions)
                 value = reals.INF
             number = INFINITY if reals.is_infinite(value) else self.numbers.as_float(value)
             statement = Relation(at, "=", number) if is_infinite(number) else valued(at, number, self.numbers)
@@ -180,9 +187,14 @@ class Study:
         if (
             meaning != general
             and (shown or not general.is_Rational)
-            and free(at) <= set(problem.constants)
+            and free(at) <= {*problem.constants, *self.work.functions}
             and general is not INFINITY
         ):
             opening = text("With {},", listing(shown)) if shown else ("Numerically,",)
             self.writer.say("{} {}.", opening, Step(statement, "evaluate", at_data=True))
         return Result(meaning, general, particular, all_conditions, number, finite_if=conditions)
+
+
+def _is_nested(expr: Expr) -> bool:
+    means = (Accumulation, MeanGiven)
+    return any(isinstance(part, means) and contains(part.args[0], means) for part in parts(expr))

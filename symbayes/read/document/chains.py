@@ -114,6 +114,7 @@ class Chain:
             is_step=is_step,
             is_consequence=self.is_consequence and k == 0,
             is_logarithmic=is_logarithmic,
+            drops_terms=op == "=" and bool(prose.DROPPING.search(self.situation.around[-300:])),
             doubt=self._doubt(k, is_logarithmic),
         )
 
@@ -123,6 +124,8 @@ class Chain:
             return "the formula goes on in words"
         if prose.FALSEHOOD.search(around) or (relation.text[0] in "<>" and prose.ASYMPTOTIC.search(around)):
             return "it does not hold as it stands, but the words around it may qualify it"
+        if relation.text == "=" and not is_logarithmic and prose.DROPPING.search(around[-300:]):
+            return "the words say that a constant has been dropped"
         if 0 < len(relation.style) < 12 and not any(mark in relation.style for mark in ("ref", "(", "def")):
             return "the mark on the relation may change its meaning"
         return "∝ between logarithms may drop a term and a factor" * (relation.text == "propto" and is_logarithmic)

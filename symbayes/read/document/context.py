@@ -49,6 +49,7 @@ class Distribution:
     words: str = ""  # the sentence around it
     letter: str = ""  # of its density
     is_confirmed: bool = False  # a verified link has shown what its arguments mean
+    turns: int = 0  # of its context, when it was stated
 
     @property
     def parents(self) -> frozenset[str]:
@@ -91,6 +92,8 @@ class Context:
     last_averaged: Expr | None = None  # the subscript of the last ⟨·⟩
     independence: str = ""  # how lately the text has called variables independent: in this paragraph, or section
     section: int = 0
+    turns: int = 0  # how often words such as "under the alternative" have turned to another case
+    has_turned: bool = False  # in this section
     _supports: dict[Symbol, list[Expr]] = field(default_factory=dict)
     _passing: list[tuple[Symbol, Condition]] = field(default_factory=list)
     _passing_values: dict[str, list[Definition]] = field(default_factory=dict)
@@ -136,7 +139,7 @@ class Context:
             self._passing_values.setdefault(definition.span or "section", []).append(definition)
 
     def distribute(self, distribution: Distribution) -> None:
-        known = self.laws.pop(distribution.variable, [])
+        known, distribution.turns = self.laws.pop(distribution.variable, []), self.turns
         others = [each for each in known if (each.law, each.given) != (distribution.law, distribution.given)]
         for same in (each for each in known if each not in others):
             distribution.is_confirmed |= same.is_confirmed
@@ -208,7 +211,7 @@ class Context:
         """Special cases and equations end here. Definitions and laws stay."""
         self.end("paragraph")
         self.end("section")
-        self.section, self.independence = self.section + 1, ""
+        self.section, self.independence, self.has_turned = self.section + 1, "", False
         self.equations, self.hedged, self.last_variables = [], set(), ()
 
 

@@ -65,6 +65,8 @@ class Declarations:
             if isinstance(named, Symbol | Applied):
                 context.described[named.name.removesuffix("[]")] = context.section
                 context.reopened.update([named.name] * bool(prose.INTRODUCING.search(before[-40:])))
+            if value.is_Symbol and prose.SIGNED_AFTER.match(after):
+                context.ranged[value] = context.section
             if is_positive and isinstance(value, Symbol | Entry):
                 context.assume(Compare(value, ">", ZERO), self._prose.span)
 

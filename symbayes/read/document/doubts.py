@@ -7,14 +7,15 @@ from collections.abc import Iterator, Sequence
 
 from sympy import Expr, Symbol, Tuple
 
+from ...model.laws import Law
 from ...notation.general import AnyDensity, Peak, is_sample, spelt
 from ...notation.nodes import Series, contains, free, parts
 from ...proof.statements import Relation
 from . import prose
-from .context import Context
+from .context import Context, Distribution
 from .items import Item, flat
 from .signs import GREEK_NAMES
-from .syntax import letter_of
+from .syntax import Applied, Expected, letter_of
 
 _DECORATED = re.compile("_(hat|bar|tilde|star|prime|n$|[a-zA-Z]{3})")
 _CUSTOMARY = ("Z", "C", "K", "mu", "sigma", "rho")  # normalising constants and moments, which often go unexplained
@@ -59,8 +60,18 @@ def of_shape(link: Relation, words: str) -> Iterator[str]:
     for side in both.args:
         if any(isinstance(p, Series) and p.args[1] in free(side) and p.args[1].name in "ijk" for p in parts(side)):
             yield "an index stands outside its sum; put brackets around the terms"
+    if _symbols(link.lhs) - _symbols(link.rhs) and not contains(both, Peak) and prose.CHOOSING.search(words[-200:]):
+        yield "a value may have been chosen for a symbol in words; add it with `let`"
     has_members = any(is_sample(s) or s.name[-1].isdigit() for s in free(both))
     is_about_data = has_members and prose.PROPERTY_OF_DATA.search(words)
     has_bare_law = any(isinstance(part, AnyDensity) and not part.args[4].name for part in parts(both))
     if is_about_data or (has_bare_law and prose.PROPERTY_OF_LAW.search(words)):
         yield "it may rest on a property that is stated in words; add it with `assume`"
+
+
+def of_laws(written: Expr, used: Sequence[Distribution], context: Context) -> Iterator[str]:
+    """Words may have turned to another law, which the notation does not show by a condition."""
+    calls = (part for part in parts(written) if isinstance(part, Applied | Expected))
+    if context.has_turned and not any(call.args[3 if isinstance(call, Applied) else 1].args for call in calls):
+        for law in (each for each in used if each.turns < context.turns and not isinstance(each.law, Law)):
+            yield f"{spelt(law.variable)} may no longer have the law of line {law.place.line}; state its law again"

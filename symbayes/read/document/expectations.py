@@ -9,7 +9,7 @@ from sympy import Expr, Symbol, Tuple
 
 from ...model.laws import Law
 from ...notation.general import Entry, Mean, Peak, Product, Solution, is_sample, put, spelt
-from ...notation.nodes import HALF, ONE, ZERO, Cases, Compare, Series, Times, contains, free, parts
+from ...notation.nodes import HALF, ONE, ZERO, Cases, Compare, IsInteger, Series, Times, between, contains, free, parts
 from .context import Context
 from .events import where
 from .items import Unknown
@@ -88,7 +88,17 @@ def expected(meaning: Meaning, node: Expected, bound: Bound) -> Expr:
     return put(body, {s: meaning(s, bound) for s in free(body) & (inside - bound)} | fixed)
 
 
+def _on_the_lattice(meaning: Meaning, body: Expr, law: Law) -> list[Expr]:
+    """The k of P(X > k) may be meant as one of the values of a discrete X."""
+    events = (part for part in parts(body) if isinstance(part, Compare) and law.variable in (part.lhs, part.rhs))
+    ends = {s for event in events for s in (event.lhs, event.rhs) if s.is_Symbol and s != law.variable}
+    if not (ends and law.is_discrete and not law.atoms and meaning.choices.pick("lattice")):
+        return []
+    return [c for end in sorted(ends, key=str) for c in (IsInteger(end), *between(law.lower, end, law.upper, "<="))]
+
+
 def _averaged(meaning: Meaning, body: Expr, law: Law) -> Expr:
+    meaning.conditions += _on_the_lattice(meaning, body, law)
     event = body.args[0] if isinstance(body, Cases) and body.args[1:] == (ONE, ZERO) else None
     if event is None or event.op != "=" or event.lhs != law.variable:
         return mean(body, law)

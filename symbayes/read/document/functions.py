@@ -9,7 +9,7 @@ import sympy as sp
 from sympy import Expr, Symbol, Tuple
 
 from ...notation.functions import call
-from ...notation.general import At, Entry, put, sample_named, spelt
+from ...notation.general import At, Entry, put, sample_named
 from ...notation.nodes import ONE, Compare, Derivative, Weight, free
 from . import densities, expectations
 from .context import Definition, signature
@@ -51,7 +51,7 @@ def called(
         elif parameter.is_Pow and parameter.base.is_Symbol and parameter != argument:
             values[parameter.base] = argument ** (1 / parameter.exp)
         elif meaning(parameter, bound) != argument:
-            raise Unknown(f"{name} is defined only at {spelt(parameter)}")
+            raise Unknown(f"line {definition.place.line} defines {name} only at another point")
     if order and not values:
         raise Unknown(f"{name} has no variable to be differentiated in")
     return put(Derivative(body, next(iter(values)), order) if order else body, values)
@@ -101,7 +101,9 @@ def _may_be(meaning: Meaning, head: Applied, node: Applied) -> bool:
     is_member = any(isinstance(b, Entry) and sample_named(role(a) or "") in context.sizes for a, b in renamed)
     is_density = head.name in (*DENSITY_LETTERS, "g", "h", "q")
     is_random = is_density and any(context.of_stem(b.name) for _, b in renamed if b.is_Symbol)
-    is_generic = head.name in ("p", "P", "pi")
+    is_generic = head.name in ("p", "P", "pi") or bool(
+        is_density and head.args[3].args and renamed and renamed[0][0] in head.args[2].args
+    )
     if is_swapped or is_member or (is_generic and (is_random or any(isinstance(b, Entry) for _, b in renamed))):
         return False
     if renamed and (is_generic or is_random) and not any("_hat" in (role(b) or "") for _, b in renamed):
@@ -117,11 +119,17 @@ def differentiated(meaning: Meaning, node: Derivative, bound: Bound) -> Expr:
     slot = inner.slots[0] if isinstance(inner, Applied) and len(inner.slots) == 1 else base
     if slot.is_Symbol and f"{min(slot.name, base.name)}_hat" == (hatted := max(slot.name, base.name)):
         return meaning(Applied(inner.args[0], inner.args[1] + order, Tuple(Symbol(hatted)), Tuple()), bound)  # dℓ(p̂)/dp
-    body = meaning(inner, bound | {base})
+    body, point = meaning(inner, bound | {base}), meaning(variable, bound)
+    if base not in free(body) and len(shared := free(body) & free(point)) == 1:  # dx/dy, where y is defined by x
+        (through,) = shared
+        for _ in range(int(order)):
+            body = Derivative(body, through, 1) / Derivative(point, through, 1)
+        return body
+    if base not in free(body) and free(body) & free(point):
+        raise Unknown(f"it is not clear what stays fixed as {base} varies")
     if inner.is_Symbol and base not in free(body) and inner not in context.ranged:
         meaning.stand_in(f"{inner} is not given as a function of {base}; add `let {inner} = ...`")
         meaning.choices.excuses.append(f"{inner} does not depend on {base}")
-    point = meaning(variable, bound)
     if variable.is_Pow:
         variable = Symbol(f"{base.name}^2")
         body = put(body, {base: sp.sqrt(variable)})

@@ -37,7 +37,9 @@ def conventions(family: str, values: Sequence[Expr], names: Sequence[str], words
         starts = [ZERO] if "failures" in words else [ONE] if "trials" in words else [ONE, ZERO]
         return family, [{"p": values[0], "start": start} for start in starts]
     parameters = FAMILIES[family].parameters if family in FAMILIES else ()
-    if len(values) != len(parameters):
+    counts_trials = family == "NegativeBinomial" and "trials" in words and "failures" not in words
+    is_wald = family == "InverseGamma" and re.search(r"inverse.gaussian|wald", words)
+    if len(values) != len(parameters) or counts_trials or is_wald:
         return family, []
     ways: list[Arguments] = [{}]
     for parameter, value, name in zip(parameters, values, names, strict=True):
@@ -65,6 +67,8 @@ def _spreads(value: Expr, words: str) -> list[str]:
     if not (value.is_Symbol or value.is_Number) or value == 1 or "^" in getattr(value, "name", ""):
         return ["var"]
     said = [spelling for word, spelling in (("variance", "var"), ("deviation", "sd")) if word in words]
+    if "precision" in words and not said:
+        return ["precision", "var", "sd"]
     return said if len(said) == 1 else ["var", "sd", "precision"]
 
 

@@ -9,7 +9,7 @@ import sympy as sp
 from sympy import Expr, Symbol
 
 from ...notation.functions import rebuild
-from ...notation.general import Entry, Peak, is_sample, put, sample_named, size
+from ...notation.general import Entry, Peak, Tends, is_sample, put, sample_named, size
 from ...notation.nodes import (
     ONE,
     Accumulation,
@@ -17,6 +17,7 @@ from ...notation.nodes import (
     Integral,
     Series,
     bound_variable,
+    free,
 )
 from . import expectations, functions
 from .context import Context, Definition
@@ -98,10 +99,19 @@ class Meaning:
         if (variable := bound_variable(expr)) is None:
             args = [self(arg, bound) for arg in expr.args]
             return expr if all(a is b for a, b in zip(args, expr.args, strict=True)) else rebuild(expr, args)
+        if isinstance(expr, Tends) and (held := self._held(expr, bound)):
+            return put(self(expr, bound | held), {name: self(name, bound) for name in held})
         body = self(expr.args[0], bound | {variable})
         if isinstance(expr, Accumulation | Peak):
             return self._over_range(expr, body, bound)
         return expr.func(body, variable, *(self(arg, bound) for arg in expr.args[2:]))
+
+    def _held(self, limit: Expr, bound: Bound) -> Bound:
+        """With λ = np, a limit in n may be taken with λ fixed."""
+        variable = limit.args[1]
+        names = (s for s in free(limit) - bound if s in self.context.definitions)
+        moving = frozenset(s for s in names if variable in free(self(s, bound | {variable})))
+        return moving if moving and self.choices.pick(("held", variable)) else frozenset()
 
     def _over_range(self, expr: Expr, body: Expr, bound: Bound) -> Expr:
         variable, lower, upper = expr.args[1:]

@@ -184,7 +184,8 @@ class Naming:
             is_kernel |= relation.text == "propto"
             if side is not None and self.name not in (free(side) if self.name.is_Symbol else parts(side)):
                 forms.append((self._where_it_applies(self.inverse(side), known), is_kernel))
-        return tuple(forms)
+        is_slope = isinstance(self.name, Derivative) or (isinstance(self.name, Applied) and self.name.args[1])
+        return tuple(forms[:-1] if is_slope and len(forms) > 1 and forms[-1][0] == 0 else forms)  # ℓ′ = … = 0 is solved
 
     def _where_it_applies(self, value: Expr, known: Definition | None) -> Expr:
         """f(x) = …, x > 0. Elsewhere a density is 0, and another function is what an earlier case has said."""

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from sympy import Expr, Symbol, Tuple
 
 from ...notation.general import AnyDensity, put
 from ...notation.nodes import Compare, Weight, contains, free
 from ...proof.document import Place
-from .context import Condition
+from .context import Condition, Context
 from .items import Unreadable
 from .meaning import Meaning
 from .syntax import Choices
@@ -87,3 +88,11 @@ def in_the_unknown_of(equation: Compare, left: Expr, right: Expr) -> Compare:
     """An equation in p is often solved for p̂."""
     own = free(Tuple(left, right))
     return put(equation, {_unhatted(s): s for s in own - free(equation) if _unhatted(s) not in own})
+
+
+def is_about_the_latest(link: Expr, context: Context) -> bool:
+    """Whether the link has the symbols of the latest equation, so that nothing else is needed to solve for it."""
+    with suppress(Unreadable, IndexError):
+        equation = Meaning(context, Choices({}))(context.equations[-1][0])
+        return set(map(_unhatted, free(equation))) == set(map(_unhatted, free(link)))
+    return False

@@ -47,10 +47,15 @@ RESTRICTING = _words(
 )
 ASYMPTOTIC = _words(r"large|small|enough|sufficiently|eventually|near\b|close to|neighbou?rhood|asymptotic")
 FALSEHOOD = _words(
-    r"(?:not true|false|wrong|incorrect|mistake|erroneous\w*|contradiction|"
+    r"(?:not true|false(?!.(?:positive|negative|discovery|alarm))|wrong|incorrect|mistake|erroneous\w*|contradiction|"
     r"fallacy|tempt\w+|does not hold|is not the case)\b"
 )
 ALTERING = _words(r"truncat|restricted to|censor|shifted|approximately|asymptotically|mixture")
+TURNING = _words(r"alternative|under\s*$|updat|after (?:seeing|observing)|instead|in fact|really|(?:is|and) now")
+DROPPING = _words(
+    r"up to (?:\w+ ){0,3}(?:constant|term|factor)|(?:ignor|dropp|omitt)ing (?:\w+ ){0,3}(?:constant|term|factor)"
+)
+CHOOSING = _words(r"optim|(?:minim|maxim)i[sz]|best|choos|choice|chosen")
 PROPERTY_OF_DATA = _words(
     r"(?:sums?|adds? up) to|are (?:cente?red|standardi[sz]ed|binary|ortho)|(?:zero|0) or (?:one|1)"
 )
@@ -66,6 +71,12 @@ EXPLAINING = re.compile(
 )
 DISTRIBUTING = re.compile(r"\s*(?:is|are|be|has|have|follows?)\b[\w\s,.-]{0,50}")
 INTRODUCING = re.compile(r"\b(?:let|suppose|assume|consider)(?: that| now)?\s*$", re.IGNORECASE)
+LEADING_ON = re.compile(  # from an equation straight to its solution
+    r"[\s,.]*(?:(?:and|so|that|hence|thus|therefore|whence|giving|which|this|gives|yields|solving|"
+    r"for|we|get|find|obtain|has the solution)\b[\s,:¤]*){1,6}",
+    re.IGNORECASE,
+)
+SIGNED_AFTER = re.compile(r"\s*(?:of (?:either|any) sign|(?:may|can) be negative|(?:is|be) (?:any |a )?real)")
 POSITIVE_BEFORE = re.compile(r"(?<!non-)\bpositive(?: (?:constant|number|real|scalar|integer)s?)?\s*$")
 POSITIVE_AFTER = re.compile(r"\s*(?:is|are|be)(?: an?| any)?(?: small| strictly)? positive\b(?! func)")
 

@@ -67,7 +67,7 @@ class Randomness:
             if context.described.get(name, -1) > stated.section or name in context.reopened:
                 self.choices.doubts.append(f"{name} may no longer have the law of line {stated.place.line}")
         self.used.append(stated)
-        shown = ", ".join(f"{spelling}={spelt(value)}" for spelling, value in law.arguments)
+        shown = ", ".join(f"{spelling}={spelt(self.meaning(value, bound))}" for spelling, value in law.arguments)
         title = f"{spelt(law.variable)} ~ {law.family}({shown})" if law.family else f"the law of {spelt(law.variable)}"
         self.meaning.using[f"{title} from line {stated.place.line}"] = None
         return law

@@ -27,6 +27,7 @@ from .stream import tokens_of
 
 _LOOKAHEAD = 12  # passages that a "where …" may run over
 _ARROWS = ("implies", "iff")
+_FAR = "…"
 _SQUARED = re.compile(
     r"(sigma|tau)\^2(?:(?:\||\\mid)[^=()]{1,40})?(?:\\sim(?!eq)|~)|(?<!\\frac)d\\(sigma|tau)\^2(?:$|[.,=&\\])"
 )
@@ -47,6 +48,7 @@ class Reader:
             )
         self._extra.sort(key=lambda pair: pair[0])
         self._skips = False
+        self._since_equation = _FAR  # the words
         self._explained = 0  # the passage up to which a "where …" has been read ahead
 
     def _enter(self, context: Context) -> None:
@@ -109,7 +111,11 @@ class Reader:
             context.independence = ""
         elif prose.INDEPENDENCE.search(nearby):
             context.independence = "paragraph"
+        if prose.TURNING.search(formula.before[-600:]):
+            context.turns, context.has_turned = context.turns + 1, True
+        self._since_equation = (self._since_equation + formula.before)[:100]
         if not any(item.kind == "relation" for item in flat(items)):
+            self._since_equation += "¤"
             self._declarations.mention(items, formula.before, after)
         elif self._skips:
             self._skips = False
@@ -119,8 +125,11 @@ class Reader:
             situation = Situation(
                 words.sentence, f"{words.paragraph} {words.rest}", formula.is_display, scalars_in(items)
             )
-            for chain in self._chains(items, replace(situation, span=words.span)):
+            is_solution = bool(prose.LEADING_ON.fullmatch(self._since_equation))
+            self._since_equation = _FAR
+            for chain in self._chains(items, replace(situation, span=words.span, is_solution=is_solution)):
                 yield from (link for link in chain.links() if _is_reported(link, chain))
+                self._since_equation = "" if chain.is_equation and not chain.defined else _FAR
             yield from _swallowed(items)
             self._declarations.lone = None
         words.pass_formula(_ends_sentence(items))

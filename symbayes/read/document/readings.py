@@ -62,6 +62,7 @@ class Readings:
     is_step: bool  # in solving an equation
     is_consequence: bool  # of the latest equation, by ⇒ or ⇔
     is_logarithmic: bool
+    drops_terms: bool  # the words say so of an equality
     doubt: str
     made: list[Made] = field(default_factory=list)
 
@@ -111,7 +112,7 @@ class Readings:
         meaning.antiderivative = _antiderivative(*raw.args) or _antiderivative(*raw.args[::-1])
         meaning.random.is_on_unit = any(isinstance(p, Integral) and p.args[2:] == (0, 1) for p in parts(raw))
         meaning.random.coupling = expectations.coupling(context, raw)
-        is_shifted = self._adds_a_constant(raw)
+        is_shifted = self._adds_a_constant(raw) or bool(self.drops_terms and self.variables and choices.pick("shifted"))
         variables = self._variables(choices) if self.op == "propto" or is_shifted else ()
         equation, root = premises.equation_for(raw, meaning, self.is_step, self.is_consequence)
         left, right = meaning(raw, frozenset(variables)).args
@@ -135,6 +136,7 @@ class Readings:
             link = Relation(sp.exp(left), "propto", sp.exp(right))
         if link.op == "propto" and not set(variables) & free(Tuple(left, right)):
             raise Unknown(_NO_VARIABLE)
+        choices.doubts += doubts.of_laws(raw, meaning.random.used, context)
         symbols = free(Tuple(left, right, raw, *filter(None, [equation])))
         conditions = premises.conditions_on(symbols, meaning, self.op[0] in "<>")
         if (variable := meaning.antiderivative) is not None:  # both sides change by as much between two points

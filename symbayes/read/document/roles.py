@@ -10,7 +10,7 @@ from sympy import Expr
 from ...notation.general import AnyDensity, Tends
 from ...notation.nodes import Accumulation, Derivative, contains, free
 from ...proof.record import Verdict
-from . import prose
+from . import premises, prose
 from .context import Definition
 from .readings import Made
 from .syntax import Applied, Expected, NamedAt, Statistic
@@ -39,6 +39,7 @@ class Situation:
     follows_equation: bool = False  # in the same formula
     is_incomplete: bool = False  # words or alternatives go on from it
     span: str = ""  # of the values that it sets
+    is_solution: bool = False  # only words such as "so" part it from an equation
 
 
 def is_plain(*sides: Expr | None) -> bool:
@@ -84,7 +85,8 @@ def of_claim(chain: Chain, k: int, first: Made) -> tuple[Verdict | None, Verdict
 def of_name(chain: Chain, name: Expr, known: Definition | None, first: Made) -> Verdict | None:
     """A name that has a meaning may be getting a new one, or a special value. None: it can only be restated."""
     situation, words = chain.situation, chain.situation.words
-    if chain.is_consequence and not situation.is_incomplete:
+    is_solution = situation.is_solution and name.is_Symbol and premises.is_about_the_latest(first.sides, chain.context)
+    if (chain.is_consequence or is_solution) and not situation.is_incomplete:
         return None
     is_special = prose.PASSING.search(words) or prose.DEFINING.search(words[-12:])
     is_in_passing = not situation.is_display and name.is_Symbol and first.sides.args[1].is_Number
