@@ -144,7 +144,9 @@ class Derivation:
     @cached_property
     def estimator(self) -> Any:
         """A formula, a `Piecewise` of cases, a `Float`, a set of ties, or the equation that defines the estimator."""
-        return self._export.cases(self._estimate.particular) if self._estimate.particular else self.equation
+        if not self._estimate.particular:
+            return self.equation
+        return self._export.evaluable(self._export.cases(self._estimate.particular), self._estimate.numbers)
 
     @cached_property
     def equation(self) -> Any:

@@ -107,3 +107,108 @@ def test_the_densest_set_of_the_log_odds():
     p, law = 1 / (1 + np.exp(-np.array([float(found.start), float(found.end)]))), stats.beta(3, 5)
     low, high = law.pdf(p) * p * (1 - p)
     assert (np.diff(law.cdf(p))[0], low) == pytest.approx((0.9, high))
+
+
+GAMMA, NORMAL = "t ~ Gamma(2, 1)", {"prior": "t ~ Normal(0, 1)", "likelihood": "x ~ Normal(t, 1)"}
+
+
+def mean_under(kernel, lower, upper):
+    top, bottom = (integrate.quad(lambda t, k=k: t**k * kernel(t), lower, upper)[0] for k in (1, 0))
+    return top / bottom
+
+
+@pytest.mark.parametrize(
+    ("density", "upper", "survival"),
+    [
+        ("t/x^2*exp(-1/x)*(1 - exp(-1/x))^(t - 1)", "oo", lambda x, t: (1 - np.exp(-1 / x)) ** t),
+        ("t/(1 + exp(-x))*(2*exp(-x)/(1 + exp(-x)))^t", "oo", lambda x, t: (2 / (1 + np.exp(x))) ** t),
+        ("2*t*(1 - x)*(x*(2 - x))^(t - 1)", "1", lambda x, t: 1 - (x * (2 - x)) ** t),
+    ],
+)
+def test_a_life_test_of_an_exponentiated_law(density, upper, survival):
+    keys = {"likelihood": f"x ~ Density({density}, 0, {upper})", "data": [0.2, 0.5], "sampling": "type2(4)"}
+    derivation, xs = sb.derive(prior=GAMMA, **keys), np.array([0.2, 0.5])
+
+    def kernel(t):
+        slopes = survival(xs + 1e-20j, t).imag * 1e20
+        return t * np.exp(-t) * slopes.prod() * survival(0.5, t) ** 2
+
+    assert (float(derivation.estimator), derivation.verdict) == (pytest.approx(mean_under(kernel, 0, 90)), "verified")
+
+
+def test_both_parameters_of_a_gompertz_law():
+    xs, likelihood = np.array([0.5, 1.2, 2.3]), "x ~ Density(l*exp(k*x)*exp(-l/k*(exp(k*x) - 1)), 0, oo)"
+    derivation = sb.derive(prior=["k ~ Gamma(2, 1)", "l ~ Gamma(2, 1)"], likelihood=likelihood, data=xs, estimand="k")
+    truth = mean_under(lambda k: k * np.exp(k * (xs.sum() - 1)) / (1 + np.expm1(k * xs).sum() / k) ** 5, 0, 20)
+    assert (float(derivation.estimator), derivation.verdict) == (pytest.approx(truth), "verified")
+
+
+def test_a_function_with_a_pole_is_not_monotone():
+    table = "t ~ Table({-1: 0.3, 1: 0.3, 2: 0.25, 4: 0.15})"
+    assert sb.derive(prior=table, loss="absolute", find="invariance(1/t)").invariance is False
+    median = sb.derive(prior="t ~ Uniform(-1, 3)", loss="absolute", estimand="1/t")
+    assert (median.estimator, median.verdict) == (sp.Rational(1, 2), "verified")
+    found, law = sb.derive(prior="t ~ Normal(1, 1)", estimand="1/t", find="interval(0.9)").interval, stats.norm(1)
+    tails = [abs(law.cdf(1 / float(end)) - law.cdf(0)) for end in (found.start, found.end)]
+    assert tails == pytest.approx([0.05, 0.05])
+
+
+@pytest.mark.parametrize(
+    ("prior", "loss", "value"),
+    [("Density(exp(2*cos(t - 3)), -pi, pi)", "1 - cos(t - d)", 3), ("Uniform(0, 1)", "sin(t - d)^2", 0.5)],
+)
+def test_a_periodic_loss_is_minimised_over_one_period(prior, loss, value):
+    derivation = sb.derive(prior=f"t ~ {prior}", loss=f"L(t, d) = {loss}")
+    assert (float(derivation.estimator), derivation.verdict) == (value, "verified")
+
+
+def test_a_risk_whose_diverging_term_drops_out():
+    keys = {"prior": "t ~ Gamma(a, 1)", "likelihood": "x ~ Poisson(t)", "loss": "L(t, d) = (t - d)^2/t"}
+    assert float(sb.derive(**keys, values="a=1", n=3, find="bayes_risk").bayes_risk) == pytest.approx(1 / 4)
+    assert float(sb.derive(**keys, values="a=1", data=[0, 0], find="posterior_risk").posterior_risk) == 1 / 3
+
+
+def test_a_pole_that_is_hardly_ever_met_makes_the_risk_infinite():
+    assert sb.derive(**NORMAL, estimator="1/mean(x)", estimand="1/t", n=100, values="t=5").risk == sp.oo
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {**NORMAL, "estimand": "indicator(t > 0)", "values": "t=0", "find": "limit"},
+        {**NORMAL, "estimand": "abs(t)", "values": "t=0", "find": "asymptotic_variance"},
+        {**NORMAL, "estimator": "n*mean(x)^2/(1 + n*mean(x)^2)", "values": "t=0", "find": "limit"},
+        {"prior": GAMMA, "likelihood": "x ~ Exponential(mean=t)", "estimator": "n*min(x)", "find": "limit"},
+        {"prior": GAMMA, **UNIFORM, "estimator": "mean(x) + max(x)/2", "find": "asymptotic_variance"},
+    ],
+)
+def test_no_limit_is_claimed_where_the_argument_fails(keys):
+    with pytest.raises(sb.Refusal, match=r"needs t != 0|not be derived|not derived"):
+        sb.derive(**keys)
+
+
+def test_a_posterior_quantile_is_asymptotically_shifted():
+    derivation = sb.derive(**NORMAL, loss="quantile(0.9)", find="asymptotic_variance")
+    assert derivation.verdict == "verified"
+    assert "Normal(mean Φ⁻¹(0.9), var 1)" in derivation.text(columns=999)
+
+
+def test_data_far_outside_a_bounded_prior():
+    keys = {"prior": "t ~ Uniform(0, 1)", "likelihood": "x ~ Normal(t, 1)"}
+    truths = [stats.truncnorm(-10 * m, 10 * (1 - m), m, 0.1).mean() for m in (-0.8, -2, 3)]
+    np.testing.assert_allclose(sb.derive(**keys, check=False).function()(S=[-80, -200, 300], n=100), truths)
+    assert float(sb.derive(**keys, data="n=100, sum(x)=-200").estimator) == pytest.approx(truths[1])
+    coin = sb.derive(prior="t ~ Uniform(0.5, 1)", likelihood="x ~ Bernoulli(t)", data="n=1000, sum(x)=1")
+    assert float(coin.estimator) == pytest.approx(mean_under(lambda t: t * (2 - 2 * t) ** 999, 0.5, 0.55))
+
+
+def test_a_comparison_does_not_score_what_does_not_exist():
+    keys = {"likelihood": "x ~ Exponential(rate=t)", "prior": "t ~ Jeffreys", "loss": "entropy", "mle": False}
+    first, second = sb.compare(**keys, truths=[2], sizes=[1, 3]).risks.records
+    assert (first["note"], second["risk"]) == ("the estimator needs n > 1.", pytest.approx(4))
+
+
+def test_a_mixture_in_decimals_is_the_next_prior():
+    keys = {"prior": "t ~ 0.5*PointMass(0) + 0.5*Normal(0, 1)", "likelihood": "x ~ Normal(t, 1)", "check": False}
+    twice = sb.derive(**keys | {"prior": sb.derive(**keys, data=[2, 3]).posterior}, data=[4])
+    assert float(twice.estimator) == pytest.approx(float(sb.derive(**keys, data=[2, 3, 4]).estimator))

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from sympy import Expr, Symbol, sqrt
 
-from ..notation.derivative import derivative
 from ..notation.functions import substitute, ungroup
 from ..notation.nodes import (
     ZERO,
@@ -19,6 +18,7 @@ from ..notation.nodes import (
     switch_of,
 )
 from .facts import NEGATIVE, POSITIVE, Facts
+from .monotone import trend_of
 from .solve import solve
 from .terms import canonical, carrier, coefficients, expand, innermost
 from .tidy import settled, tidy
@@ -60,7 +60,7 @@ def split(expr: Expr, variable: Symbol, lower: Expr, upper: Expr, facts: Facts) 
 
     def crossings(switch: Expr, inside: Facts) -> tuple[list[Expr], int]:
         """Where a monotone or quadratic switch changes sign, and its sign before that."""
-        slope = inside.sign(derivative(switch, variable))
+        slope = trend_of(switch, variable, inside)
         if slope in (POSITIVE, NEGATIVE) and (solution := solve(switch, variable, inside)):
             conditions.extend(solution.conditions)
             return [solution.root], -next(iter(slope))

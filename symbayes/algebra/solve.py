@@ -8,11 +8,11 @@ import sympy as sp
 from sympy import Expr, Symbol
 
 from ..notation.build import exp, log, times
-from ..notation.derivative import derivative
 from ..notation.functions import call, power
 from ..notation.nodes import ONE, ZERO, Call, Compare, between, free, is_infinite
 from ..notation.printer import is_negative
 from .facts import NEGATIVE, POSITIVE, Facts
+from .monotone import trend_of
 from .terms import Terms, carrier, expand, powers, product, separate, total
 from .tidy import factored, tidy
 
@@ -172,7 +172,7 @@ def solved_range(
     """The part of a range on which every slack is positive; None unless each is monotone and can be solved."""
     ends = {1: lower, -1: upper}
     for slack in slacks:
-        direction, solution = facts.sign(derivative(slack, variable)), solve(slack, variable, facts)
+        direction, solution = trend_of(slack, variable, facts), solve(slack, variable, facts)
         if solution is None or solution.conditions or direction not in (POSITIVE, NEGATIVE):
             return None
         (side,), bound = direction, solution.root

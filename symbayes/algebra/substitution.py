@@ -83,6 +83,10 @@ def antiderivative(function: Expr, variable: Symbol, facts: Facts) -> Expr | Non
     guesses = [power(base, e + 1) for base, e in factors.items() if base.is_Add and variable not in free(e)]
     terms = sp.Add.make_args(expand(factors.get(sp.E, ZERO)))
     guesses += [exp(plus(*chosen)) for k in (0, 1) for chosen in combinations(terms, len(terms) - k)]
+    raised = {base: e for base, e in factors.items() if not e.is_Number and base is not sp.E}
+    if len(raised) > 1:  # a power of a product, which has been taken apart
+        guesses.append(product({base: e + 1 for base, e in raised.items()}))
+    guesses += [product({**factors, base: e + 1}) for base, e in raised.items() if base.is_Add]
     for guess in (guess for guess in guesses if variable in free(guess)):
         slope = guess * log_derivative(guess, variable)
         ratio = tidy(product(powers(function / times(*carrier(slope, facts)), facts)), facts)

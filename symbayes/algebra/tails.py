@@ -11,7 +11,19 @@ from sympy import Dummy, Expr, Symbol
 
 from ..notation.build import exp, log, plus, times
 from ..notation.functions import call, power, substitute, ungroup
-from ..notation.nodes import ONE, ZERO, Call, Limit, SampleSum, branch_of, free, is_call, is_infinite, switch_of
+from ..notation.nodes import (
+    ONE,
+    ZERO,
+    Call,
+    Limit,
+    SampleSum,
+    branch_of,
+    contains,
+    free,
+    is_call,
+    is_infinite,
+    switch_of,
+)
 from .facts import Facts
 from .integrate import Range
 from .kernel import Kernel
@@ -194,7 +206,19 @@ def at_end(expr: Expr, variable: Symbol, end: Expr, side: int, facts: Facts) -> 
         c, order = approach.leading(expr)
         growth = approach.compare(order, BOUNDED)
     except Unknown:
-        return Limit(expr, variable, end) if is_infinite(end) else substitute(expr, {variable: end})
+        return (
+            _by_continuity(expr, variable, end, side, facts) if is_infinite(end) else substitute(expr, {variable: end})
+        )
     if growth > 0 and len(signs := facts.sign(c)) == 1:
         return next(iter(signs)) * sp.oo
     return c if growth == 0 else ZERO if growth < 0 else Limit(expr, variable, end)
+
+
+def _by_continuity(expr: Expr, variable: Symbol, end: Expr, side: int, facts: Facts) -> Expr:
+    """A sum, a product or a positive power of terms that have finite limits."""
+    is_power = expr.is_Pow and variable not in free(expr.exp) and facts.is_positive(expr.exp)
+    if expr.is_Add or expr.is_Mul or is_power:
+        limits = [at_end(arg, variable, end, side, facts) for arg in expr.args]
+        if not any(contains(each, Limit) or each.has(sp.oo, -sp.oo, sp.zoo, sp.nan) for each in limits):
+            return ZERO if is_power and limits[0] is ZERO else expr.func(*limits)
+    return Limit(expr, variable, end)

@@ -12,9 +12,10 @@ import sympy as sp
 from sympy import Expr, Symbol
 
 from ..api import Derivation
+from ..engine.decision.study import by_definition
 from ..model.problem import Problem, printed_form
 from ..notation.language import written
-from ..notation.nodes import free
+from ..notation.nodes import Compare, free
 from ..numeric.clock import OutOfTime, check_time, time_limit
 from ..numeric.errors import Divergent, NumericError
 from ..numeric.scope import Scope
@@ -78,13 +79,16 @@ def exact_score(proof: Proof, point: dict[Symbol, Expr], has_bias: bool = True) 
         for condition in (c for c in result.conditions if not scope.holds(c)):
             if condition not in result.finite_if:
                 raise Refusal("infinite-loss", f"the estimator needs {written(condition)}.")
-            return math.inf
+            return float(by_definition(scope, result.meaning))
         try:
             return float(scope.value(result.general)) or 0.0  # never −0
         except Divergent:
             return math.inf
 
     with scope.working():
+        for condition in map(proof.spelt_out, proof.conditions):
+            if free(condition) <= set(point) and isinstance(condition, Compare) and not scope.holds(condition):
+                raise Refusal("infinite-loss", f"the estimator needs {written(condition)}.")
         bias, risk = value("bias") if has_bias else math.nan, value("risk")
         size = abs(float(scope.value(proof.problem.estimand)))
     bias = 0.0 if abs(bias) < size * 10**-_DIGITS else bias  # only rounding error is left of it

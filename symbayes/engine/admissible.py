@@ -10,6 +10,7 @@ from ..model.problem import Problem
 from ..notation.functions import indicator, substitute
 from ..notation.language import LanguagePrinter, written
 from ..notation.nodes import (
+    Accumulation,
     Compare,
     Converges,
     IsInteger,
@@ -165,4 +166,6 @@ def check_conditions(numbers: Numbers) -> None:
         and not numbers.law.is_normalised
         and numbers.holds(Converges(1 / numbers.law.density.args[0])) is False
     ):
+        if contains(numbers.law.weight, Accumulation):  # an inner integral's rounding can look like a tail
+            raise Refusal("unsolved", "the posterior could not be normalised numerically.")
         raise Refusal("improper-posterior", "the posterior does not have a finite integral for these data.")

@@ -6,6 +6,7 @@ import sympy as sp
 from sympy import Expr, Symbol, Tuple
 
 from ..algebra.facts import NEGATIVE, POSITIVE, Facts
+from ..algebra.monotone import trend_of
 from ..algebra.solve import solve
 from ..algebra.tails import at_end
 from ..algebra.tidy import tidy, together
@@ -36,7 +37,7 @@ def in_coordinates(problem: Problem, g: Expr, phi: Symbol) -> Coordinates | None
     facts = Facts((*problem.conditions, *(c for law in problem.priors for c in law.support)))
     for prior in reversed(problem.priors):
         theta, others = prior.variable, [law for law in problem.priors if law is not prior]
-        trend = facts.sign(together(derivative(g, theta)))
+        trend = trend_of(g, theta, facts, True)
         is_needed = any(theta in law.symbols or law.is_jeffreys for law in others) or (prior.is_jeffreys and others)
         if trend not in (POSITIVE, NEGATIVE) or prior.is_discrete or prior.has_point_masses or is_needed:
             continue

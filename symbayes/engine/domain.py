@@ -7,15 +7,17 @@ from sympy import Expr
 
 from ..algebra.facts import NONNEGATIVE
 from ..algebra.terms import coefficients, powers
-from ..algebra.tidy import as_condition
+from ..algebra.tidy import as_condition, tidy
 from ..model.laws import Law
 from ..model.losses import GUESS, TRUTH
 from ..model.problem import Problem
 from ..notation.functions import substitute, ungroup
 from ..notation.language import written
-from ..notation.nodes import INFINITY, ONE, ZERO, Cases, Weight, free, is_infinite, parts
+from ..notation.nodes import INFINITY, ONE, ZERO, Cases, Interval, Weight, free, is_call, is_infinite, parts
 from ..refusal import Refusal
 from .work import Work
+
+_REACH = sp.Rational(501, 1000)  # of a period to each side, so that a minimiser on the seam lies inside
 
 
 def within_the_loss_domain(problem: Problem) -> Problem:
@@ -48,7 +50,33 @@ def estimate_range(work: Work, law: Law) -> tuple[Expr, Expr]:
             end, edge = -side * next(iter(slope)), -line[0] / line[1]
             if is_infinite(ends[end]) or work.facts.is_positive(end * (ends[end] - edge)):
                 ends[end] = edge
-    return ends[-1], ends[1]
+    period = _period(ungroup(work.problem.loss.formula), work)
+    if period is None or not all(map(is_infinite, ends.values())):
+        return ends[-1], ends[1]
+    middle = (law.lower + law.upper) / 2
+    is_central = work.problem.estimand == law.variable and not (is_infinite(law.lower) or is_infinite(law.upper))
+    lower, upper = (tidy((middle if is_central else ZERO) + side * _REACH * period, work.facts) for side in (-1, 1))
+    work.writer.say(
+        "The loss has the period {} in the estimate, so each minimiser repeats at that distance. We look in {}.",
+        period,
+        Interval(lower, upper, "()"),
+    )
+    return lower, upper
+
+
+def _period(loss: Expr, work: Work) -> Expr | None:
+    """If the estimate occurs only in sines and cosines of whole multiples of one angle."""
+    waves = [part for part in parts(loss) if is_call(part, "sin", "cos", "tan") and GUESS in free(part)]
+    if not waves or GUESS in free(substitute(loss, dict.fromkeys(waves, sp.Dummy()))):
+        return None
+    lines = [coefficients(wave.operands[0], GUESS, work.facts, 1) for wave in waves]
+    rates = [line[1] for line in lines if line and TRUTH not in free(line[1])]
+    if len(rates) < len(waves) or not all((rate / rates[0]).is_Rational for rate in rates):
+        return None
+    rate = rates[0] * sp.gcd_list([each / rates[0] for each in rates])
+    if len(set(rates)) == 1 and substitute(loss, {w: w if w.name == "tan" else -w for w in waves}) == loss:
+        rate *= 2  # as for sin²
+    return 2 * sp.pi / (rate * max(signs)) if len(signs := work.facts.sign(rate)) == 1 else None
 
 
 def _restricted(formula: Expr, work: Work) -> list[Expr]:

@@ -2,6 +2,7 @@
 
 from sympy import Expr
 
+from ..algebra.monotone import has_a_pole
 from ..algebra.piecewise import Piece, Split, split
 from ..algebra.terms import separate
 from ..notation.functions import ungroup
@@ -56,6 +57,7 @@ def derive_estimator(task: Task) -> Outcome:
         task.writer.heading("Expected loss")
         whole = task.posterior.law.accumulated(Times(TheLoss(problem.loss_formula), Density(theta)))
         is_finite = task.facts.open_conditions(finite_when(work, task.posterior, loss) or ()) == ()
+        is_finite &= not has_a_pole(loss, theta, task.facts)
         _introduce(
             task,
             Relation(Risk(estimate, 0), "=", whole)

@@ -22,6 +22,7 @@ from ..notation.functions import substitute, ungroup
 from ..notation.nodes import (
     ONE,
     ZERO,
+    Call,
     Compare,
     Information,
     Limit,
@@ -90,7 +91,9 @@ def _survival(work: Work, scheme: Scheme) -> Expr:
     whole = replace(law, variable=name, density=law.at(law.density, name), components=())
     beyond = replace(whole, lower=x + int(law.is_discrete))
     integral, facts = beyond.accumulated(whole.density), facts.given(*whole.support)
-    found = _mass(whole, beyond, facts) or _by_antiderivative(whole, x, facts)
+    found = _mass(whole, beyond, facts)
+    if found is None or contains(found.value, Call):  # an elementary form is better than a special function
+        found = _by_antiderivative(whole, x, facts) or found
     work.writer.heading("Survival function")
     work.writer.say("The chance that a unit outlasts {} is", x)
     chain = ChainBuilder(work.problem.survival_of(x)).then("=", integral, "survival", "definition")

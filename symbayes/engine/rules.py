@@ -14,6 +14,7 @@ from sympy import Expr, Symbol
 from ..algebra.facts import NEGATIVE, NONNEGATIVE, POSITIVE, Facts
 from ..algebra.integrate import Range, integrate
 from ..algebra.kernel import Kernel
+from ..algebra.monotone import trend_of
 from ..algebra.solve import solve
 from ..algebra.tails import at_end
 from ..algebra.terms import expand, expand_log, separate, size
@@ -167,7 +168,7 @@ def bound(line: Expr, facts: Facts, law: Law, limit: Expr) -> Link:
 
     def bounded(node: Integral) -> Expr | None:
         (_, variable, lower, upper), (function, density) = node.args, _against_density(node)
-        trend = facts.given(*between(lower, variable, upper)).sign(derivative(function, variable))
+        trend = trend_of(function, variable, facts.given(*between(lower, variable, upper)))
         if limit not in (lower, upper) or variable not in free(function) or trend >= {-1, 1}:
             return None
         is_lower = limit == lower
@@ -234,7 +235,7 @@ def change_variable(line: Expr, facts: Facts, new: Symbol, meaning: Expr) -> Lin
     def changed(node: Integral) -> Expr | None:
         integrand, old, lower, upper = node.args
         inside = facts.given(*between(lower, old, upper))
-        trend = inside.sign(derivative(meaning, old))
+        trend = trend_of(meaning, old, inside)
         if trend not in (POSITIVE, NEGATIVE):
             return None
         ends = [at_end(meaning, old, end, side, inside) for side, end in ((-1, lower), (1, upper))][

@@ -140,7 +140,13 @@ class Sample:
 
     def summed(self, term: Expr) -> Expr:
         term = self._merged(term)
-        total = plus(*(c * self.sum_of(function) for c, function in self._linear_pieces(term, ONE)))
+        pieces = list(self._linear_pieces(term, ONE))
+        for c, function in list(pieces):  # Σ(e^(kx) − 1) keeps its sign and its digits, which Σe^(kx) − n loses
+            is_inseparable = self.x in free(function) and free(function) & self.work.problem.parameters
+            if is_inseparable and (-c, ONE) in pieces and len(self.work.facts.sign(function - 1)) == 1:
+                pieces[pieces.index((c, function))] = c, function - 1
+                pieces.remove((-c, ONE))
+        total = plus(*(c * self.sum_of(function) for c, function in pieces))
         self._note_sign(total, term)
         return total
 

@@ -3,6 +3,7 @@
 from sympy import Expr
 
 from ..algebra.facts import NEGATIVE, POSITIVE
+from ..algebra.monotone import trend_of
 from ..algebra.solve import solve
 from ..algebra.tails import at_end
 from ..algebra.tidy import settled, tidy, together
@@ -20,7 +21,7 @@ from .work import Case, Outcome
 
 def _values_of_the_estimand(task: Task) -> tuple[Expr, Expr]:
     work, law, estimand = task.work, task.posterior.law, task.work.problem.estimand
-    trend = work.facts.sign(derivative(estimand, work.theta))
+    trend = trend_of(estimand, work.theta, work.facts)
     if trend not in (POSITIVE, NEGATIVE) or work.unreduced or (law.arbitrary and not law.arbitrary.has_range):
         raise Refusal("unsolved", "the minimax rule needs an estimand that is monotone over a known support.", "rule")
     if is_piecewise(law.weight, work.theta) and not (law.atoms or work.facts.is_positive(law.weight)):

@@ -386,3 +386,15 @@ def between(lower: Expr, middle: Expr, upper: Expr, op: str = "<") -> tuple[Comp
 def least(estimates: Expr) -> Expr:
     """Of a point, an interval or tied estimates."""
     return least(estimates.args[0]) if isinstance(estimates, Interval | Ties) else estimates
+
+
+@sp.cacheit
+def denominators(expr: Expr, variable: Symbol) -> tuple[Expr, ...]:
+    """Where one of these is 0, the expression may have a pole in the variable."""
+    found = []
+    for part in (part for part in parts(expr) if variable in free(part)):
+        if part.is_Pow and part.exp.is_Integer and part.exp < 0:
+            found.append(part.base)
+        elif is_call(part, "tan", "cot", "coth"):
+            found.append(Call({"tan": "cos", "cot": "sin", "coth": "sinh"}[part.name], *part.operands))
+    return tuple(found)

@@ -16,6 +16,7 @@ from ..notation.nodes import (
     Times,
     contains,
     free,
+    is_call,
     parts,
 )
 from ..notation.printer import is_negative
@@ -68,3 +69,19 @@ def resolved(terms: list[Real], again: Callable[[], Real]) -> Real:
         with reals.more_bits(extra):
             total = again()
     return total
+
+
+@sp.cacheit
+def _cdf_terms(total: Expr) -> dict[Expr, Expr]:
+    """The terms c·Φ(z), if there are several, with their Φ(z)."""
+    found = {term: each for term in total.args for each in sp.Mul.make_args(term) if is_call(each, "normal_cdf")}
+    return found if len(found) > 1 else {}
+
+
+def with_upper_tails(total: Expr, is_positive: Callable[[Expr], bool]) -> tuple[list[Expr], list[Expr]] | None:
+    """Φ(a) − Φ(b) far to the right: the ones that cancel, and apart from them −Φ(−a), Φ(−b) and the other terms."""
+    high = {term: cdf for term, cdf in _cdf_terms(total).items() if is_positive(cdf.operands[0])}
+    if len(high) < 2:
+        return None
+    tails = [Times(-term / cdf, Call("normal_cdf", -cdf.operands[0])) for term, cdf in high.items()]
+    return [term / cdf for term, cdf in high.items()], [*tails, *(term for term in total.args if term not in high)]

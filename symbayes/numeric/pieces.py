@@ -9,7 +9,18 @@ from typing import TYPE_CHECKING
 import sympy as sp
 from sympy import Expr, Symbol
 
-from ..notation.nodes import Accumulation, Call, Cases, Density, Expectation, OverSample, free, parts, switch_of
+from ..notation.nodes import (
+    Accumulation,
+    Call,
+    Cases,
+    Density,
+    Expectation,
+    OverSample,
+    denominators,
+    free,
+    parts,
+    switch_of,
+)
 from . import reals
 from .compiled import Site, as_function, compile_expr, linear_parts, with_active_branches
 from .errors import NumericError, Undefined
@@ -59,7 +70,11 @@ def _cuts(expr: Expr, scope: Scope, variable: Symbol, lower: Real, upper: Real) 
         for arg in expr.args[1:] if isinstance(expr, Cases) else expr.args:
             yield from _cuts(arg, scope, variable, lower, upper)
     if (switch := switch_of(expr)) is not None and variable in free(switch):
-        for start, end in pairwise(cuts(switch, scope, variable, lower, upper)):
+        ends = cuts(switch, scope, variable, lower, upper)
+        for base in denominators(switch, variable):  # it may change sign at a pole too
+            poles = (x for a, b in pairwise(ends) for x in _zeros(base, scope, Span(a, b), variable) if a < x < b)
+            ends = sorted({*ends, *poles})
+        for start, end in pairwise(ends):
             yield start
             yield from _zeros(switch, scope, Span(start, end), variable)
 

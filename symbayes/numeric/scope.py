@@ -51,7 +51,7 @@ from ..notation.nodes import (
     switch_of,
 )
 from . import reals, special
-from .cancellation import excess_over_one, without_cancellation
+from .cancellation import excess_over_one, with_upper_tails, without_cancellation
 from .compiled import as_upper_tail
 from .errors import Divergent, NotConverged, NumericError, Undefined
 from .integrals import accumulate, accumulation_derivative, difference_quotient
@@ -268,6 +268,8 @@ class Scope:
             return reals.log1p(self.value(excess))
         if expr.is_Add and (tail := as_upper_tail(expr, self.setting.parameter)) is not None:
             return self.value(tail)
+        if expr.is_Add and (terms := with_upper_tails(expr, lambda z: self.value(z) > 0)) is not None:
+            return self.add([self.add([self.value(term) for term in group]) for group in terms if group])
         if expr.is_Add or isinstance(expr, Plus | Group):
             return self.add([self.value(arg) for arg in expr.args])
         if expr.is_Mul or isinstance(expr, Times):

@@ -76,6 +76,8 @@ def _incomplete_beta(mp: Any, a: Real, b: Real, lower: Real, upper: Real) -> Rea
 
     if a <= 0:
         return mp.betainc(a, b, lower, upper)
+    if b > 0 and lower > a / (a + b):  # both ends are in the upper tail
+        return from_zero(b, a, 1 - lower) - (from_zero(b, a, 1 - upper) if upper < 1 else 0)
     return from_zero(a, b, upper) - (from_zero(a, b, lower) if lower else 0)
 
 

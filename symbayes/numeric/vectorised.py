@@ -39,6 +39,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "cot": lambda z: 1 / np.tan(z),
     "coth": lambda z: 1 / np.tanh(z),
 }
+_SATURATING = ("normal_cdf", "erf", "erfc", "tanh")
 _COMPARISONS = {"=": np.equal, "!=": np.not_equal, "<": np.less, "<=": np.less_equal}
 _COMPARISONS |= {">": np.greater, ">=": np.greater_equal}
 _REDUCTIONS: dict[type, Callable[..., Any]] = {
@@ -70,6 +71,8 @@ def _compiled(expr: Expr) -> Formula:
         return _over_sample(expr)
     if isinstance(expr, Compare):
         return _applied(_COMPARISONS[expr.op], expr.lhs, expr.rhs)
+    if expr.is_Add and any(is_call(part, *_SATURATING) for part in parts(expr)):
+        return _applied(_sum_or_nan, *expr.args)
     if expr.is_Add:
         return _applied(lambda *terms: reduce(operator.add, terms), *expr.args)
     if expr.is_Mul or expr.is_Pow or isinstance(expr, sp.exp) or is_call(expr, "gamma"):
@@ -88,6 +91,12 @@ def _compiled(expr: Expr) -> Formula:
 def _applied(function: Callable[..., Any], *operands: Expr) -> Formula:
     inner = list(map(_compiled, operands))
     return lambda arrays: function(*(each(arrays) for each in inner))
+
+
+def _sum_or_nan(*terms: Any) -> Any:
+    """NaN where six digits cancel, so that the caller takes it again with more."""
+    total = reduce(operator.add, terms)
+    return np.where(np.abs(total) < 1e-6 * reduce(np.maximum, map(np.abs, terms)), np.nan, total)
 
 
 def _over_sample(expr: OverSample) -> Formula:

@@ -27,7 +27,15 @@ def prior_text(proof: Proof, law: Law) -> str:
 
     def whole(part: Law) -> str:
         if part.components:
-            return " + ".join(f"({text(weight)})*{whole(each)}" for weight, each in part.components)
+            weights = [f"({text(weight)})" for weight, _ in part.components]
+            known = [in_numbers(proof, weight) for weight, _ in part.components]
+            if any(each.has(sp.Float) for each in known) and all(
+                each.is_Number for each in known
+            ):  # rounded, they miss 1
+                numbers = [sp.Rational(str(each)) for each in known]
+                numbers[numbers.index(max(numbers))] += 1 - sum(numbers)
+                weights = [f"({number})" for number in numbers]
+            return " + ".join(f"{w}*{whole(each)}" for w, (_, each) in zip(weights, part.components, strict=True))
         if part.atoms:
             return f"PointMass({text(part.lower)})"
         if part.family:

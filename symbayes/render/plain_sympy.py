@@ -1,9 +1,12 @@
 """Results as plain SymPy, with none of our nodes left in them."""
 
+import math
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import sympy as sp
+from mpmath.libmp import NoConvergence
 from sympy import Expr
 
 from ..model.laws import Law
@@ -14,6 +17,7 @@ from ..refusal import Refusal
 from .next_prior import in_numbers, prior_text
 
 _RELATIONS = {"=": sp.Eq, "!=": sp.Ne, "<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge}
+_TAILS = (sp.betainc, sp.lowergamma, sp.uppergamma, sp.erf, sp.erfc)
 _REDUCTIONS = {nodes.SampleSum: sp.Sum, nodes.SampleProduct: sp.Product}
 
 
@@ -87,6 +91,15 @@ class Exporter:
             (self.proof, law),
         )
 
+    def evaluable(self, formula: Any, number: Expr | None) -> Any:
+        """The number in place of a formula that SymPy would evaluate wrongly, as it does a difference of far tails."""
+        if number is None or not number.is_Float or not formula.has(*_TAILS):
+            return formula
+        with suppress(ArithmeticError, ValueError, TypeError, NoConvergence):
+            if math.isclose(float(formula), float(number)):
+                return formula
+        return self(number)
+
     def cases(self, cases: tuple[tuple[Expr, tuple[Expr, ...]], ...]) -> Any:
         if len(cases) == 1:
             return self(cases[0][0])
@@ -128,7 +141,7 @@ class Exporter:
             case nodes.IsInteger():
                 return sp.Eq(sp.floor(args[0]), args[0], evaluate=False)
             case nodes.Converges():
-                return sp.Lt(abs(args[0]), sp.oo, evaluate=False)
+                return sp.Lt(sp.Abs(args[0], evaluate=False), sp.oo, evaluate=False)
             case nodes.Cases():
                 return sp.Piecewise((args[1], args[0]), (args[2], True), evaluate=False)
             case nodes.Accumulation():

@@ -22,6 +22,7 @@ from ..model.problem import Problem
 from ..notation.functions import substitute
 from ..notation.language import written
 from ..notation.nodes import (
+    ONE,
     Cdf,
     Converges,
     Density,
@@ -91,9 +92,9 @@ class Point:
     def describe(self) -> dict[str, str]:
         shown = {symbol.name: _short(value) for symbol, value in self.values.items()}
         for x, records in (self.rows or {}).items():
-            rows = list(islice(records.rows, 150))
+            rows, more = list(islice(records.rows, 150)), ", …" * (sum(records.counts.values()) > 150)
             for k, column in enumerate(records.columns if len(records.counts) <= 12 and x not in self.values else ()):
-                shown[x.name if column == x else column.args[0].name] = ", ".join(_short(row[k]) for row in rows)
+                shown[x.name if column == x else column.args[0].name] = ", ".join(_short(row[k]) for row in rows) + more
         return shown | ({"density": self.witness} if self.witness else {})
 
 
@@ -254,6 +255,9 @@ class Sampler:
         """A fresh value, or one at or past where the failing condition would turn if it were linear."""
         old = point.values[symbol]
         if symbol in self.problem.sizes.values():
+            largest = max(abs(x.p // x.q) for x in (*parts(failing), ONE) if x.is_Rational)
+            if largest > 50 and symbol in free(failing) and rng.random() < 0.3:
+                return Fraction(largest + rng.randint(1, largest))
             return rng.choice((old + 1, old + 1, 2 * old, Fraction(1))) if old < 400 else Fraction(1)
         fresh = self._propose(rng, is_whole, rng.random() < 0.25)
         is_exact = isinstance(failing, IsInteger) or getattr(failing, "op", "") == "="

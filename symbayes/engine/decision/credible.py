@@ -4,10 +4,10 @@ from sympy import Expr
 
 from ...algebra.facts import NEGATIVE, POSITIVE
 from ...algebra.integrate import Range, integrate
+from ...algebra.monotone import trend_of
 from ...algebra.shape import centre, shapes
 from ...algebra.solve import solve
-from ...algebra.tidy import tidy, together
-from ...notation.derivative import derivative
+from ...algebra.tidy import tidy
 from ...notation.functions import indicator, substitute
 from ...notation.nodes import (
     INFINITY,
@@ -103,7 +103,7 @@ def _state(study: Study, ends: list[Expr], level: Expr, kind: str, conditions: t
 def interval(study: Study, level: Expr) -> Result:
     _require_one_parameter(study)
     work, estimand, theta = study.work, study.problem.estimand, study.theta
-    trend, tails = work.facts.sign(together(derivative(estimand, theta))), ((1 - level) / 2, (1 + level) / 2)
+    trend, tails = trend_of(estimand, theta, work.facts, True), ((1 - level) / 2, (1 + level) / 2)
     study.writer.heading("Credible interval")
     study.writer.say("Each tail is to hold {}{}.", "at most " * study.posterior.law.is_discrete, tails[0])
     if trend in (POSITIVE, NEGATIVE) and (trend == POSITIVE or not study.posterior.law.is_discrete):

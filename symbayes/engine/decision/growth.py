@@ -1,5 +1,8 @@
 """Limits as the sample size grows."""
 
+from collections.abc import Iterator
+from contextlib import suppress
+
 import sympy as sp
 from sympy import Expr, Symbol
 
@@ -8,7 +11,7 @@ from ...algebra.tails import BOUNDED, End, Unknown, at_end
 from ...algebra.terms import add_terms, expand, powers, product
 from ...algebra.tidy import tidy
 from ...notation.functions import gamma, in_gammas, rebuild, ungroup
-from ...notation.nodes import INFINITY, ZERO, Limit, contains, free, is_call
+from ...notation.nodes import INFINITY, ZERO, Limit, contains, denominators, free, is_call
 
 
 def as_n_grows(expr: Expr, n: Symbol, facts: Facts) -> Expr | None:
@@ -50,3 +53,10 @@ def _asymptotic(expr: Expr, end: End) -> Expr:
             pairs.append((base, exponent))
     left = {base: e for base, e in add_terms(stems).items() if expand(e) is not ZERO}
     return product(add_terms([*pairs, *left.items()])) if stems else expr
+
+
+def leading_denominators(expr: Expr, n: Symbol, facts: Facts) -> Iterator[Expr]:
+    """Of each denominator that has n, the leading coefficient. Where that is 0, the limit is another."""
+    for base in denominators(ungroup(expr), n):
+        with suppress(Unknown):
+            yield from (b for b in powers(End(n, INFINITY, 1, facts).leading(base)[0], facts) if free(b))

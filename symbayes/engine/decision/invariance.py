@@ -8,6 +8,7 @@ import sympy as sp
 from sympy import Expr, Symbol, Tuple
 
 from ...algebra.facts import NEGATIVE, POSITIVE
+from ...algebra.monotone import trend_of
 from ...algebra.tails import at_end
 from ...algebra.terms import expand, separate, total
 from ...algebra.tidy import settled, tidy, together
@@ -104,7 +105,7 @@ def _by_the_loss(study: Study, g: Expr, changed: Problem) -> bool:
     law, facts = study.posterior.law, study.work.facts
     inside = between(law.lower, estimate, law.upper)
     facts, moved = facts.given(*inside), substitute(g, {theta: estimate})
-    trend = facts.sign(derivative(g, theta))
+    trend = trend_of(g, theta, facts)
     if trend not in (POSITIVE, NEGATIVE):
         return False
     conclusion = text("So the estimate of {} is {}: it follows the change of coordinates.", g, moved)

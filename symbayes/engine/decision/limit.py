@@ -1,6 +1,6 @@
 """What the estimator tends to as the sample grows, and whether that is the estimand."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 import sympy as sp
@@ -41,6 +41,7 @@ from ...notation.nodes import (
     is_infinite,
     is_piecewise,
     parts,
+    switch_of,
 )
 from ...proof.record import Result, Step
 from ...proof.statements import Tends
@@ -49,7 +50,7 @@ from ...refusal import Refusal
 from ..result import NOT_A_FORMULA
 from ..slutsky import converging, slutsky
 from .chances import show_chances
-from .growth import as_n_grows
+from .growth import as_n_grows, leading_denominators
 from .sampling import value_range
 from .scored import scored_estimator
 from .study import Study
@@ -135,6 +136,8 @@ def _by_sample_means(study: Study, estimator: Expr) -> Limiting | None:
         lower, upper = value_range(study, meaning.args[0])
         ranges += between(lower, letter, upper) if study.theta not in free(lower) | free(upper) else ()
     facts, in_means = study.facts.given(*ranges), substitute(estimator, letters | ends)
+    if ends and as_n_grows(substitute(estimator, letters), n, facts.given(*study.work.sure_of_the_statistics)) is None:
+        return None  # n·min x does not follow min x to its limit
     if _has_a_root_of(n, in_means):
         in_means = tidy(in_means, facts)
     function = as_n_grows(in_means, n, facts) if not any(map(is_infinite, ends.values())) else None
@@ -143,6 +146,8 @@ def _by_sample_means(study: Study, estimator: Expr) -> Limiting | None:
     value = tidy(substitute(function, {letter: mean for letter, (_, mean) in means.items()}), study.facts)
     if value.has(sp.zoo, sp.nan):
         return None
+    at_means = {letter: mean for letter, (_, mean) in means.items()}
+    _keep_away_from(study, (substitute(c, at_means) for c in leading_denominators(in_means, n, facts)))
     laws = {s: _large_numbers(study, s, *means[letter / n]) for s, letter in letters.items()}
     laws |= {s: _extreme(study, s, end) for s, end in ends.items()}
     conclusion = None if ends else _by_slutsky(study, estimator, laws)
@@ -162,6 +167,21 @@ def _by_sample_means(study: Study, estimator: Expr) -> Limiting | None:
         )
         writer.say("By the continuous mapping theorem, {}.", conclusion)
     return Limiting(value, conclusion, function, means, tuple(ranges), in_means, bool(set(ends) & free(estimator)))
+
+
+def _keep_away_from(study: Study, exceptions: Iterable[Expr]) -> None:
+    """The argument fails at the true values where one of these is 0."""
+    if needs := [Compare(e, "!=", ZERO) for e in dict.fromkeys(exceptions) if not study.facts.is_nonzero(e)]:
+        study.needs += tuple(needs)
+        study.writer.say("Suppose that {}.", listing(needs))
+
+
+def away_from_breaks(study: Study, value: Expr, kinks_too: bool) -> None:
+    """A limit passes through a function where that is continuous, and a normal law where it is smooth."""
+    moving = [part for part in parts(value) if study.theta in free(part)]
+    switches = (switch_of(part) for part in moving if kinks_too or isinstance(part, Cases))
+    stairs = (part - part.operands[0] for part in moving if is_call(part, "floor", "ceiling"))
+    _keep_away_from(study, (each for each in (*switches, *stairs) if each is not None and study.theta in free(each)))
 
 
 def _has_a_root_of(n: Symbol, expr: Expr) -> bool:
@@ -295,6 +315,7 @@ def by_concentration(study: Study) -> Limiting:
         centre = _nearest_allowed(study, other, allowed, hypotheses)
     target = substitute(problem.estimand, {theta: centre})
     value = tidy(_best_for(study, target, hypotheses) if is_bayes else target, facts)
+    away_from_breaks(study, target, kinks_too=False)
     theorem = "the concentration of the posterior" if is_bayes else "Wald's consistency theorem"
     conclusion = Step(Tends(problem.estimate, value), theorem, conditions=study.where, hypotheses=tuple(hypotheses))
     writer.say("So the {} concentrates at {}, and {}.", "posterior" if is_bayes else "likelihood", centre, conclusion)

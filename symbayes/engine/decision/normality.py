@@ -30,7 +30,8 @@ from ...proof.statements import Tends
 from ...proof.writer import listing, text
 from ...refusal import Refusal
 from ..information import information_chain
-from .limit import Limiting, limiting, score_in
+from .growth import as_n_grows
+from .limit import Limiting, away_from_breaks, limiting, score_in
 from .study import Study
 
 _NONE = Result(NoValue(), NoValue(), NoValue())
@@ -39,20 +40,25 @@ _NONE = Result(NoValue(), NoValue(), NoValue())
 def asymptotic_variance(study: Study) -> Result:
     found, writer, n = limiting(study), study.writer, study.problem.size
     writer.heading("Asymptotic normality")
+    if found.has_extreme and found.means:
+        raise Refusal("unsolved", "the law of an estimator that has both a mean and an extreme is not derived.", "find")
     if found.has_extreme:
         writer.say(
             "An extreme of the sample does not settle at the rate {} with a normal law, so there is no such variance.",
             sp.sqrt(n),
         )
         return _NONE
-    argument = _by_delta_method(study, found) if found.function is not None else _by_information(study, found)
+    shift = ZERO if found.function is None else _shift(study, found)
+    argument = _by_delta_method(study, found, shift) if found.function is not None else _by_information(study, found)
     variance, hypotheses, theorem, conditions = argument
     if variance is ZERO:
         writer.say("The first-order term vanishes, so the rate is not {}, and there is no such variance.", sp.sqrt(n))
         return _NONE
     z = Dummy("Z")
     error = Times(sp.sqrt(n), Plus(study.problem.estimate, -found.value))
-    normal = FAMILIES["Normal"].law(z, {"mean": ZERO, "var": variance})
+    normal = FAMILIES["Normal"].law(
+        z, {"mean": tidy(substitute(shift, _at_the_means(found)), study.facts), "var": variance}
+    )
     writer.say(
         "So by {}, {}.",
         theorem,
@@ -65,10 +71,21 @@ def asymptotic_variance(study: Study) -> Result:
 Argument = tuple[Expr, list[Step], str, tuple[Expr, ...]]
 
 
-def _by_delta_method(study: Study, found: Limiting) -> Argument:
-    """The estimator is h(means) to within 1/n, and h is in the end linear."""
+def _at_the_means(found: Limiting) -> dict[Expr, Expr]:
+    return {letter: mean for letter, (_, mean) in found.means.items()}
+
+
+def _shift(study: Study, found: Limiting) -> Expr:
+    """√n times the terms that fall as 1/√n, as a posterior quantile has."""
+    n, facts = study.problem.size, study.facts.given(*found.ranges)
+    limits = (as_n_grows(sp.sqrt(n) * term, n, facts) for term in sp.Add.make_args(found.in_means))
+    return sp.Add(*(limit for limit in limits if limit is not None))
+
+
+def _by_delta_method(study: Study, found: Limiting, shift: Expr) -> Argument:
+    """The estimator is h(means) + shift/√n to within less than that, and h is in the end linear."""
     writer, n, x, facts = study.writer, study.problem.size, study.likelihood.variable, study.facts
-    function, at = found.function, {letter: mean for letter, (_, mean) in found.means.items()}
+    function, at = found.function, _at_the_means(found)
     if is_piecewise(function) or any(p.is_Pow and p.base == n and not p.exp.is_Integer for p in parts(found.in_means)):
         raise Refusal("unsolved", "this estimator is not a smooth function of sample means to within 1/n.", "find")
     slopes = {letter: tidy(substitute(derivative(function, letter), at), facts) for letter in at}
@@ -89,15 +106,16 @@ def _by_delta_method(study: Study, found: Limiting) -> Argument:
             study.step(
                 Limit(Times(sp.sqrt(n), Plus(found.in_means, -function)), n, INFINITY),
                 "=",
-                ZERO,
+                shift,
                 "limit",
                 *found.ranges,
             )
         )
         writer.say(
-            "Where the average is {}, the estimator is {} to within less than that scale: {}.",
+            "Where the average is {}, the estimator is {} {} that scale: {}.",
             listing(at),
             function,
+            "to within less than" if shift is ZERO else "but for a shift on",
             hypotheses[-1],
         )
     if not is_single:
@@ -138,6 +156,7 @@ def _by_information(study: Study, found: Limiting) -> Argument:
     inside = (
         study.facts.open_conditions(between(prior.lower, theta, prior.upper)) or () if problem.scored is None else ()
     )
+    away_from_breaks(study, problem.estimand, kinks_too=True)
     facts = study.facts.given(*inside)
     loss = ungroup(problem.loss(TRUTH, GUESS))
     is_lopsided = is_piecewise(loss) and not is_even_in_the_error(loss, TRUTH, GUESS)

@@ -10,12 +10,12 @@ from ...algebra.facts import NEGATIVE, POSITIVE, Facts
 from ...algebra.identities import Evaluated
 from ...algebra.integrate import Range, normaliser
 from ...algebra.kernel import Kernel
+from ...algebra.monotone import trend_of
 from ...algebra.solve import solved_range
 from ...algebra.tails import at_end
 from ...algebra.terms import powers, product, size
 from ...algebra.tidy import tidy, together
 from ...model.laws import FAMILIES, Law
-from ...notation.derivative import derivative
 from ...notation.functions import substitute
 from ...notation.nodes import (
     INFINITY,
@@ -110,7 +110,7 @@ def _named(law: Law, facts: Facts) -> Law:
 def _farthest(study: Study, end: Expr, side: int) -> Expr:
     """How far a bound that moves with the parameter can reach."""
     law, facts = study.posterior.law, study.work.facts
-    trend = facts.sign(derivative(end, study.theta))
+    trend = trend_of(end, study.theta, facts)
     if trend not in (POSITIVE, NEGATIVE) or free(end) & study.problem.parameters != {study.theta}:
         return side * INFINITY
     way = side * max(trend)

@@ -1,5 +1,6 @@
 """Bias, risk, Bayes risk and posterior risk."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -8,7 +9,8 @@ from sympy import Expr, Symbol
 
 from ...algebra.facts import Facts
 from ...algebra.kernel import Kernel
-from ...algebra.tails import convergence
+from ...algebra.solve import solve
+from ...algebra.tails import BOUNDED, End, Unknown, convergence
 from ...algebra.terms import expand, separate, size
 from ...algebra.tidy import as_condition, shortest, tidy
 from ...model.laws import Law
@@ -36,9 +38,12 @@ from ...notation.nodes import (
     Ties,
     Times,
     VarianceGiven,
+    between,
     contains,
+    denominators,
     free,
     is_infinite,
+    parts,
 )
 from ...numeric.setting import with_explicit_means
 from ...proof.record import Result, Step
@@ -65,9 +70,14 @@ def mean_of(study: Study, function: Expr, statistic: Symbol, *conditions: Expr) 
     facts, measure = study.facts.given(*conditions), study.laws[statistic]
     if statistic not in free(function):
         return Mean(function, (), "a constant")
-    for end in (measure.law.lower, measure.law.upper) if measure and measure.law.is_discrete else ():
+    for side, end in ((-1, measure.law.lower), (1, measure.law.upper)) if measure and measure.law.is_discrete else ():
         if not is_infinite(end) and substitute(ungroup(function), {statistic: end}).has(sp.zoo, sp.nan):
+            if _is_bounded_near(function, End(statistic, end, side, facts)):
+                message = f"the loss has no value at {statistic} = {written(end)}. Give it one with piecewise(...)."
+                raise Refusal("bad-input", message, "find")
             return Mean(INFINITY, (), f"{statistic} = {written(end)} has positive probability")
+    if measure and not measure.law.is_discrete and (pole := _inner_pole(function, measure, facts)) is not None:
+        return Mean(INFINITY, (), f"the integral diverges at {statistic} = {written(pole)}")
     found = sampling_mean(study, function, statistic, facts)
     tails = found.needs if found else _tails(function, measure, facts)
     needs = facts.open_conditions(as_condition(need, ">", facts) for need in tails)
@@ -78,6 +88,26 @@ def mean_of(study: Study, function: Expr, statistic: Symbol, *conditions: Expr) 
     return (
         Mean(shortest(found.value, facts), needs, found.name) if found else Mean(study.over(function, statistic), needs)
     )
+
+
+def _is_bounded_near(function: Expr, approach: End) -> bool:
+    """As 0·log 0 is."""
+    with suppress(Unknown):
+        return approach.compare(approach.leading(function)[1], BOUNDED) <= 0
+    return False
+
+
+def _inner_pole(function: Expr, measure: Measure, facts: Facts) -> Expr | None:
+    """A place inside the range, however unlikely, at which the function grows at least as 1/x does at 0."""
+    law = measure.law
+    for base in denominators(ungroup(function), law.variable):
+        root = solve(base, law.variable, facts)
+        if root and not root.conditions and all(map(facts.decide, between(law.lower, root.root, law.upper))):
+            with suppress(Unknown):
+                approach = End(law.variable, root.root, -1, facts)
+                if approach.compare(approach.leading(function)[1], (ZERO, ONE, ZERO)) >= 0:
+                    return root.root
+    return None
 
 
 def _tails(function: Expr, measure: Measure | None, facts: Facts) -> list[Expr]:
@@ -101,7 +131,7 @@ def _finish(study: Study, chain: ChainBuilder, mean: Mean) -> None:
         chain.provided(*mean.needs).then("=", mean.value, "identity", "{}", mean.reason)
     study.writer.show(chain)
     if mean.needs:
-        study.writer.say("This holds if {}; otherwise it is not finite.", listing(mean.needs))
+        study.writer.say("This formula needs {}.", listing(mean.needs))
     if isinstance(mean.value, MeanGiven):
         study.writer.say("This has no closed form here.")
 
@@ -139,11 +169,24 @@ def scoring_loss(study: Study, estimator: Expr) -> Expr:
     return loss(study.problem.estimand, estimator)
 
 
+def _keep_the_loss_defined(study: Study, loss: Expr, statistic: Symbol) -> None:
+    """The constants of a typed estimator are taken to be positive where a logarithm in the loss needs that."""
+    measure, typed = study.laws[statistic], study.problem.scored
+    facts = study.facts.given(*measure.law.support if measure else ())
+    logged = [part.args[0] for part in parts(loss) if isinstance(part, sp.log) and -1 in facts.sign(part.args[0])]
+    constants = sorted(free(typed) & set(study.problem.constants), key=str) if typed is not None else []
+    needs = facts.open_conditions(Compare(c, ">", ZERO) for c in constants if any(c in free(e) for e in logged))
+    if needs and not any(-1 in facts.given(*needs).sign(each) for each in logged):
+        study.needs += needs
+        study.writer.say("The loss needs {}.", listing(needs))
+
+
 def risk(study: Study) -> Result:
     if "risk" in study.known:
         return study.known["risk"]
     estimator, problem = scored_estimator(study), study.problem
     statistic, loss = statistic_of(study, estimator), scoring_loss(study, estimator)
+    _keep_the_loss_defined(study, loss, statistic)
     mean = mean_of(study, loss, statistic)
     is_squared = expand(ungroup((problem.risk_loss or problem.loss).formula) - (TRUTH - GUESS) ** 2) is ZERO
     is_split = (
@@ -234,7 +277,7 @@ def bayes_risk(study: Study) -> Result:
     chain = ChainBuilder(name, (*fixed, *mean.needs)).given(shown, "definition", "definition")
     study.writer.show(chain if mean.value == whole else chain.then("=", mean.value, "identity", "{}", mean.reason))
     if mean.needs:
-        study.writer.say("This holds if {}; otherwise it is not finite.", listing(mean.needs))
+        study.writer.say("This formula needs {}.", listing(mean.needs))
     result = study.result(name, mean.value, (*(c for c in fixed if c not in study.where), *mean.needs))
     return replace(result, conditions=tuple(c for c in result.conditions if study.theta not in free(c)))
 
@@ -242,12 +285,16 @@ def bayes_risk(study: Study) -> Result:
 def posterior_risk(study: Study) -> Result:
     work, task, problem, numbers = study.work, study.task, study.problem, study.numbers
     assert task is not None
-    if work.unreduced or problem.rule == "minimax":
+    if problem.rule == "minimax":
+        raise Refusal("unsolved", "the posterior risk is derived for the rule of least expected loss.", "find")
+    if work.unreduced:
         raise Refusal(
             "unsolved", "the posterior risk is derived for an estimand with a marginal posterior of its own.", "find"
         )
     best = _best_estimate(study)
     loss, facts = scoring_loss(study, work.estimate), task.facts
+    if best.value.is_Integer and best.conditions:  # at an end of the support, where it may cancel a pole of the loss
+        loss = tidy(ungroup(scoring_loss(study, best.value)), facts)
     meaning = Expectation(scoring_loss(study, best.value), study.theta)
     found = study.posterior.tidy_mean(loss, facts) if not problem.is_general else None
     tails = work.positive(found.needs) if found else finite_when(work, study.posterior, loss)
@@ -281,18 +328,24 @@ def posterior_risk(study: Study) -> Result:
         )
     study.writer.show(chain)
     if needs:
-        study.writer.say("This holds if {}; otherwise it is not finite.", listing(map(work.spelt_out, needs)))
+        study.writer.say("This formula needs {}.", listing(map(work.spelt_out, needs)))
     conditions = (*best.conditions, *(needs or ()))
     if not numbers.is_complete:
         return Result(meaning, value, numbers.put_in(value), conditions)
     numbers.refresh()
-    is_finite = value is not INFINITY and all(map(numbers.holds, (*(needs or ()), Converges(value))))
-    number = evaluated(numbers, value) if is_finite else INFINITY
+    has_formula = value is not INFINITY and all(map(numbers.holds, needs or ()))
+    used = value if has_formula else meaning  # the term that would diverge may have the coefficient 0
+    is_finite = value is not INFINITY and numbers.holds(Converges(used))
+    number = evaluated(numbers, used) if is_finite else INFINITY
     statement = valued(meaning, number, numbers) if is_finite else Relation(meaning, "=", INFINITY)
     if value is not INFINITY:
         shown = replace(statement, lhs=Expectation(scoring_loss(study, TheEstimator(best.value)), study.theta))
         study.writer.say("Here {}.", Step(shown, "evaluate", at_data=True))
-    exact = numbers.put_in(value) if is_finite and found and not contains(value, (Root, Expectation)) else number
+    exact = (
+        numbers.put_in(value)
+        if is_finite and has_formula and found and not contains(value, (Root, Expectation))
+        else number
+    )
     return Result(meaning, value, exact, conditions, number)
 
 

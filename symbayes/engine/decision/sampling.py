@@ -8,6 +8,7 @@ from sympy import Dummy, Expr, Symbol, Tuple
 from ...algebra.facts import NEGATIVE, POSITIVE, Facts
 from ...algebra.identities import Evaluated
 from ...algebra.integrate import Range, integrate
+from ...algebra.monotone import trend_of
 from ...algebra.solve import solve
 from ...algebra.tails import at_end
 from ...algebra.terms import coefficients, expand_log, separate
@@ -77,15 +78,14 @@ def exist_everywhere(study: Study, statistic: Symbol, law: Law | None) -> None:
         condition = condition.weakened() if condition in work.attained else condition
         if not isinstance(condition, Compare) or statistic not in free(condition) or inside.decide(condition):
             continue
-        trend = inside.sign(derivative(condition.slack, statistic))
+        trend = trend_of(condition.slack, statistic, inside)
         end = {POSITIVE: law.lower, NEGATIVE: law.upper}.get(trend) if law else None
         worst = None if end is None or is_infinite(end) else substitute(condition.slack, {statistic: end})
         op = condition.op.replace("<", ">") if law and law.is_discrete else ">="
         needs = None if worst is None else facts.open_conditions([as_condition(worst, op, facts)])
         if needs is None:
-            message = (
-                f"the estimator exists only if {written(work.spelt_out(condition, True))}, which some samples fail."
-            )
+            fail = "fail" if end is not None else "may fail"
+            message = f"the estimator needs {written(work.spelt_out(condition, True))}, which some samples {fail}."
             raise Refusal("infinite-loss" if end is not None else "unsolved", message, "find")
         if needs:
             study.needs += needs
@@ -95,7 +95,7 @@ def exist_everywhere(study: Study, statistic: Symbol, law: Law | None) -> None:
 def value_range(study: Study, term: Expr) -> tuple[Expr, Expr]:
     """Bounds on a function of one observation: its values at the ends if it is monotone, else what its sign says."""
     law, facts = study.likelihood, study.facts
-    trend, signs = facts.sign(derivative(term, law.variable)), facts.sign(term)
+    trend, signs = trend_of(term, law.variable, facts), facts.sign(term)
     if trend in (POSITIVE, NEGATIVE) and not is_piecewise(term):
         ends = [at_end(term, law.variable, end, side, facts) for side, end in ((-1, law.lower), (1, law.upper))]
         if not contains(Tuple(*ends), Limit):

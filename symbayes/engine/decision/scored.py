@@ -124,7 +124,8 @@ def _highest_likelihood(study: Study) -> Expr:
     if not peaks:
         writer.show(chain.then("<" if shape.kind == "falling" else ">", ZERO, "sign"), ",")
         best = ends[shape.kind == "rising"]
-        writer.say("so the likelihood is highest at the end of the values that the data allow, which is {}.", best)
+        limits = "the data" if study.own_range else "the data and the prior"
+        writer.say("so the likelihood is highest at the end of the values that {} allow, which is {}.", limits, best)
     elif isinstance(best := shape.mode, Root):
         writer.show(chain)
         writer.say("It falls through 0 once, and there the likelihood is highest.")
@@ -137,7 +138,9 @@ def _highest_likelihood(study: Study) -> Expr:
         for condition in (c for c in shape.conditions if -1 in facts.sign(c.slack)):  # beyond it, an end is highest
             if len(found) != 2 or len(shape.conditions) != 1:
                 raise Refusal("unsolved", "the likelihood is not always highest at one point.", key)
-            best = Cases(condition, best, ends[any(other.kind == "rising" for other in found)])
+            end = ends[any(other.kind == "rising" for other in found)]
+            writer.say("That needs {}; otherwise it is highest at {}, where the range ends.", condition, end)
+            best = Cases(condition, best, end)
     estimator = tidy(substitute(study.problem.estimand, {theta: best}), facts)
     if estimator != best:
         writer.say("So the maximum-likelihood estimator of {} is {}.", study.problem.estimand, estimator)

@@ -27,6 +27,7 @@ from ...notation.nodes import (
     IsInteger,
     MeanGiven,
     Mode,
+    NoValue,
     OverSample,
     between,
     contains,
@@ -35,7 +36,8 @@ from ...notation.nodes import (
     parts,
 )
 from ...numeric import reals
-from ...numeric.errors import Divergent
+from ...numeric.errors import Divergent, NumericError
+from ...numeric.reals import Real
 from ...numeric.scope import Scope
 from ...numeric.setting import Setting
 from ...proof.record import Proof, Result, Step
@@ -155,7 +157,7 @@ class Study:
         return (self.likelihood.symbols | free(self.problem.size)) <= set(values)
 
     def result(self, meaning: Expr, general: Expr, conditions: tuple[Expr, ...] = ()) -> Result:
-        """Puts the numbers in, and says what comes of it. Where a condition fails, the result is infinite."""
+        """Puts the numbers in, and says what comes of it. Where a condition fails, the definition is used."""
         problem = self.problem
         truth = {} if problem.truth is None else {self.theta: problem.truth}
         values, at = self.values | truth, substitute(meaning, truth)
@@ -169,20 +171,21 @@ class Study:
             if any(condition not in conditions for condition in failing):
                 raise Refusal("invalid-parameter", f"this result needs {written(failing[0])}.", "values")
             has_mean = contains(general, MeanGiven)
-            particular = (
-                INFINITY if failing else tidy(substitute(general, self.values if has_mean else values), Facts())
-            )
-            if free(particular) - set(truth) or (has_mean and not self._gives_the_law(values)):
+            particular = tidy(substitute(general, self.values if has_mean else values), Facts())
+            is_open = free(Tuple(general, *conditions)) - set(values)
+            if failing and is_open:
+                return Result(meaning, general, NoValue(), all_conditions, finite_if=conditions)
+            if not failing and (free(particular) - set(truth) or (has_mean and not self._gives_the_law(values))):
                 return Result(meaning, general, particular, all_conditions, finite_if=conditions)
             try:
-                value = reals.INF if failing else scope.value(general if has_mean else particular)
+                value = by_definition(scope, at) if failing else scope.value(general if has_mean else particular)
             except Divergent:
                 if _is_nested(general):  # the inner mean's rounding error can look like a tail
                     return Result(meaning, general, particular, all_conditions, finite_if=conditions)
                 value = reals.INF
             number = INFINITY if reals.is_infinite(value) else self.numbers.as_float(value)
             statement = Relation(at, "=", number) if is_infinite(number) else valued(at, number, self.numbers)
-        if number is INFINITY or contains(particular, (MeanGiven, Accumulation)):
+        if failing or number is INFINITY or contains(particular, (MeanGiven, Accumulation)):
             particular = number
         if (
             meaning != general
@@ -198,3 +201,11 @@ class Study:
 def _is_nested(expr: Expr) -> bool:
     means = (Accumulation, MeanGiven)
     return any(isinstance(part, means) and contains(part.args[0], means) for part in parts(expr))
+
+
+def by_definition(scope: Scope, mean: Expr) -> Real:
+    """A mean whose formula needs a condition that fails. It is infinite, unless the term at fault drops out."""
+    try:
+        return scope.value(mean)
+    except NumericError:
+        return reals.INF
