@@ -253,6 +253,15 @@ def test_right_as_written_and_wrong_after_a_slip(name, tmp_path):
 
 
 NO_SLIPS = [
+    r"The prevalence is $P(D) = 0.01$. \[ P(D) + P(D^c) = 0.01 + 0.99 = 1 \]",
+    r"Let $N \mid t \sim \text{Poisson}(t)$, $t \sim \text{Gamma}(a, b)$. \[ \text{Var}(N) = a/b + a/b^2 \]",
+    r"Test $H_0: r = 1$ against $H_1: r = 2$ with $X \sim \mathrm{Exp}(r)$. \[ P(X < c) = 1 - e^{-c} \]",
+    r"Let $L(r) = r^n e^{-rt}$. In terms of the mean $\theta = 1/r$, \[ L(\theta) = \theta^{-n} e^{-t/\theta} \]",
+    r"Let $X \sim N(100, 15^2)$. The lifetime $X$ is exponential with mean 100. \[ P(X > 130) = e^{-1.3} \]",
+    r"Let $f(x) = cx(1-x)$, so $c = 6$. Let $f(x) = c e^{-|x|}$. \[ \int_{-\infty}^\infty x^2 f(x) dx = 4c = 2 \]",
+    r"For $0<z<1$, \[ f_Z(z) = z, \] and for $1<z<2$, \[ f_Z(z) = 2-z. \] Hence $\int_0^2 f_Z(z) dz = 1$.",
+    r"\[ N = \frac{201 \cdot 151}{31} - 1 = 978 \]",
+    r"Let $X \sim \text{Poisson}(\lambda)$ and $\hat\lambda = 3$. \[ P(X = 0) = e^{-\hat\lambda} \]",
     r"Let $X \sim \mathrm{Bin}(10, 1/2)$. Under the alternative the chance is $0.8$, and \[ P(X = 10) = 0.8^{10} \]",
     r"Let $\theta \sim \mathrm{Beta}(2, 3)$. After seeing 4 heads in 5 tosses, \[ E[\theta] = \frac{6}{10} \]",
     r"For $s > 0$, \[ P(Z > t) \le e^{-st + s^2/2} = e^{-t^2/2}, \] where the last step takes the optimal $s$.",
@@ -298,6 +307,7 @@ def test_what_may_be_right_is_not_refuted(text, tmp_path):
         r"For any $U$ and $V$, \[ \operatorname{Var}(U+V) = \operatorname{Var}(U) + \operatorname{Var}(V) \]",
         r"\[ E[X^2] = (E X)^2 \]",
         r"\[ \sqrt{x^2} = x \]",
+        r"Let $X \mid p \sim \mathrm{Bin}(n, p)$, $p \sim \mathrm{Beta}(a, b)$. Marginally, \[ E[X] = np \]",
         r"For a slope $\beta$ of either sign, \[ \sqrt{\beta^2\sigma^2} = \beta\sigma \]",
         r"Let $\mu \sim N(m, \tau)$, where $\tau$ is the precision. \[ \mathrm{Var}(\mu) = \tau \]",
         r"Let $Y \sim \mathrm{NB}(r, p)$ count the trials. \[ E[Y] = \frac{r(1-p)}{p} \]",

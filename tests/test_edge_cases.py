@@ -212,3 +212,23 @@ def test_a_mixture_in_decimals_is_the_next_prior():
     keys = {"prior": "t ~ 0.5*PointMass(0) + 0.5*Normal(0, 1)", "likelihood": "x ~ Normal(t, 1)", "check": False}
     twice = sb.derive(**keys | {"prior": sb.derive(**keys, data=[2, 3]).posterior}, data=[4])
     assert float(twice.estimator) == pytest.approx(float(sb.derive(**keys, data=[2, 3, 4]).estimator))
+
+
+def test_a_bias_of_zero_is_zero():
+    keys = {"prior": GAMMA, "likelihood": "x ~ Poisson(t)", "estimator": "mean(x)"}
+    assert sb.derive(**keys, claims={"bias": "0"}).verdict == "verified"
+    assert sb.derive(**keys, claims={"bias": "t/10^40"}).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("likelihood", "law"), [("StudentT(t, 0, 1)", stats.t), ("Lomax(t, t)", lambda t: stats.lomax(t, scale=t))]
+)
+def test_a_likelihood_that_levels_off(likelihood, law):
+    xs = [0.8, 1.3, 0.4]
+    derivation = sb.derive(prior="t ~ Lomax(3, 1)", likelihood=f"x ~ {likelihood}", data=xs)
+    truth = mean_under(lambda t: (1 + t) ** -4 * law(t).pdf(xs).prod(), 0, np.inf)
+    assert (float(derivation.estimator), derivation.verdict) == (pytest.approx(truth), "verified")
+
+
+def test_no_single_exception_is_named_where_there_are_two():
+    assert "except at" not in sb.derive(**NORMAL, estimator="mean(x)^2", find="limit", check=False).text()

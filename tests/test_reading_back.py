@@ -60,10 +60,11 @@ def test_an_edited_result_is_refuted(right, wrong, tmp_path):
 @pytest.mark.parametrize(
     ("prior", "likelihood", "find"),
     [
+        ("t ~ Exponential(rate=1)", "x ~ Density(exp(t - x), t, oo)", "estimator"),
         ("p ~ Beta(a, b)", "x ~ Bernoulli(p)", "predictive"),
         ("mu ~ Normal(0, sd=s)", "x ~ Normal(mu, 1)", "predictive, hpd(0.95)"),
     ],
 )
-def test_further_results_read_back(prior, likelihood, find, tmp_path):
+def test_other_output_reads_back(prior, likelihood, find, tmp_path):
     text = sb.derive(prior=prior, likelihood=likelihood, find=find, check=False).markdown()
     assert review(tmp_path, text, "own.md").verdict == "verified"

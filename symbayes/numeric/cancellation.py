@@ -85,3 +85,19 @@ def with_upper_tails(total: Expr, is_positive: Callable[[Expr], bool]) -> tuple[
         return None
     tails = [Times(-term / cdf, Call("normal_cdf", -cdf.operands[0])) for term, cdf in high.items()]
     return [term / cdf for term, cdf in high.items()], [*tails, *(term for term in total.args if term not in high)]
+
+
+@sp.cacheit
+def is_steep(expr: Expr, variable: Symbol) -> bool:
+    """Whether it has several factors like Γ(k) or kᵏ, whose logarithms cancel to the size of k as k grows."""
+
+    def is_like_a_factorial(part: Expr) -> bool:
+        if part.is_Pow:
+            return all(variable in free(arg) for arg in part.args)
+        if part.is_Mul:  # k·log k, in an exponent
+            moving = [arg for arg in part.args if variable in free(arg)]
+            return len(moving) == 2 and sum(contains(arg, sp.log) for arg in moving) == 1
+        return is_call(part, "gamma", "beta") and variable in free(part)
+
+    count = sum(map(is_like_a_factorial, parts(expr)))
+    return count > 1 and not contains(expr, (Accumulation, Expectation, Cdf, Density))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import operator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -31,7 +33,7 @@ from ..notation.nodes import (
     switch_of,
 )
 from . import reals, special
-from .cancellation import excess_over_one, may_cancel, resolved, without_cancellation
+from .cancellation import excess_over_one, is_steep, may_cancel, resolved, without_cancellation
 from .errors import Undefined
 from .quadrature import Abscissa, Integrand, Span
 from .reals import Real, sign
@@ -39,6 +41,7 @@ from .reals import Real, sign
 if TYPE_CHECKING:
     from .scope import Scope
 
+_STEADY_BITS = 20
 _MOST_FOLDED = 100  # an exponent multiplies the rounding error of its logarithm
 Compiled = Any  # an Integrand, or a Real where the expression is constant
 
@@ -71,7 +74,7 @@ def compile_expr(expr: Expr, scope: Scope, site: Site) -> Compiled:
     if expr.is_Add or isinstance(expr, Plus):
         return _distance_to_end(expr, scope, site) or _sum([compile_expr(a, scope, site) for a in expr.args], scope)
     if expr.is_Mul or isinstance(expr, Times):
-        return _product([compile_expr(arg, scope, site) for arg in expr.args], scope)
+        return _steadied(_product([compile_expr(arg, scope, site) for arg in expr.args], scope), expr, scope, site)
     if switch_of(expr) is not None and site.probe is not None:
         return compile_expr(_active_branch(expr, scope, site), scope, site)
     if (switch := switch_of(expr)) is not None:
@@ -206,6 +209,24 @@ def _with_all_digits(expr: Expr, scope: Scope, site: Site) -> Compiled:
             return scope.bind(site.variable, x, remember=False).value(expr)
 
         return resolved([term(point) for term in terms], again)
+
+    return value
+
+
+def _steadied(
+    compiled: Compiled, expr: Expr, scope: Scope, site: Site, finish: Callable[[Real], Real] = operator.pos
+) -> Compiled:
+    """Far out, a steep product is taken with as many more digits as its variable has."""
+    if not callable(compiled) or not is_steep(expr, site.variable):
+        return compiled
+
+    def value(point: Abscissa) -> Real:
+        if not (size := reals.mag(point.x)) > _STEADY_BITS:
+            return compiled(point)
+        if size > reals.LARGEST_EXPONENT_BITS - 100:
+            raise Undefined("the density cannot be computed so far out")
+        with reals.more_bits(size + _STEADY_BITS):
+            return finish(scope.bind(site.variable, point.x, remember=False).value(expr))
 
     return value
 
@@ -380,4 +401,4 @@ def compile_log(expr: Expr, scope: Scope, site: Site) -> Compiled:
             total += weight * function(point)
         return total
 
-    return log_size
+    return _steadied(log_size, expr, scope, site, lambda value: reals.ln(abs(value)))

@@ -271,7 +271,10 @@ class Scope:
         if expr.is_Add and (terms := with_upper_tails(expr, lambda z: self.value(z) > 0)) is not None:
             return self.add([self.add([self.value(term) for term in group]) for group in terms if group])
         if expr.is_Add or isinstance(expr, Plus | Group):
-            return self.add([self.value(arg) for arg in expr.args])
+            values = [self.value(arg) for arg in expr.args]
+            total = self.add(values)  # a bias of 0 is a mean less its value, to within the error of that mean
+            is_noise = contains(expr, MeanGiven) and abs(total) < max(map(abs, values)) * self.tolerance
+            return reals.ZERO if is_noise else total
         if expr.is_Mul or isinstance(expr, Times):
             if isinstance(last := expr.args[-1], Density) and self.setting.atoms and not self.value(last):
                 return reals.ZERO  # an atom that the data rule out, where the other factors need have no value

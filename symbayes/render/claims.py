@@ -9,7 +9,7 @@ from sympy.logic.boolalg import BooleanAtom
 from ..model.claims import Claim
 from ..model.laws import Law
 from ..notation.language import LanguagePrinter
-from ..notation.nodes import Accumulation, Expectation, Interval, MeanGiven, Mode, Root, Ties, contains
+from ..notation.nodes import Accumulation, Compare, Expectation, Interval, MeanGiven, Mode, Root, Ties, contains, free
 from ..proof.record import Block, Heading, Judgement, Proof, Prose, Text, Verdict, spelt_out
 from ..proof.writer import listing, text
 from .unicode_math import UnicodePrinter
@@ -53,6 +53,14 @@ def right_formula(proof: Proof, claim: Claim) -> Expr | None:
     return spelt_out(proof.spelt_out(cases[0]), proof.statistics, proof.problem.names)
 
 
+def _proviso(proof: Proof, claim: Claim) -> list[Expr]:
+    """What the points were held to, beyond the problem's assumptions and whatever has a number."""
+    own = proof.results[claim.result].finite_if if claim.result in proof.results else ()
+    needs = proof.conditions if claim.result == "estimator" else own
+    spelt = (proof.spelt_out(each) for each in needs if isinstance(each, Compare))
+    return [each for each in spelt if not free(each) <= set(proof.numbers)]
+
+
 def claim_blocks(proof: Proof) -> list[Block]:
     blocks: list[Block] = [Heading("Claims")] if proof.judgements else []
     for each in proof.judgements:
@@ -70,9 +78,9 @@ def claim_blocks(proof: Proof) -> list[Block]:
             sentence = text("{}. {}{}{}", sentence, _example(verdict), slip, _right_answer(proof, claim))
         else:
             points = "one point" if verdict.points == 1 else f"{verdict.points} points"
-            sentence = text(
-                "{}{}.", sentence, f": {verdict.note}" if verdict.note else f" to {verdict.digits} digits at {points}"
-            )
+            how = f": {verdict.note}" if verdict.note else f" to {verdict.digits} digits at {points}"
+            needs = _proviso(proof, claim) if verdict.outcome == "verified" and not verdict.note else []
+            sentence = text("{}{}{}.", sentence, how, text(", provided that {}", listing(needs)) if needs else ())
         blocks.append(Prose(sentence))
     return blocks
 

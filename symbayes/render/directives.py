@@ -86,6 +86,10 @@ class Directives:
         yield from self._laws()
         if conditions := self._conditions((*problem.loss.constraints, *problem.assumptions, *self._proof.conditions)):
             yield f"assume {conditions}"
+        posterior, statistics = self._proof.general_posterior, set(self._proof.statistics)
+        ends = map(self._proof.spelt_out, posterior.support) if posterior else ()
+        if bounds := self._conditions(c for c in ends if free(c) & (statistics | set(problem.sizes))):
+            yield f"assume {bounds}"  # the data bound the parameter
         if problem.likelihood and len(problem.parameters) == 1 and "^" not in problem.parameter.name:
             yield f"variable {written(problem.parameter)}"
         for weight in (part for part in parts(problem.loss_formula) if isinstance(part, Weight)):

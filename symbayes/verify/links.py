@@ -77,6 +77,9 @@ class Judge:
         if excused:
             return Verdict("unchecked", note=f"it holds only if {excused.excuse}"), excused
         reading, evidence = next((pair for pair in tried if pair[0].is_fullest), tried[0])
+        failures = tried[0][1].failed[:1] if reading.assertion.equation is not None else []
+        if question.if_solvable and any(self._is_solvable(draw) for draw, _ in failures):  # it may be a new equation
+            return question.if_solvable, tried[0][0]
         if not evidence.is_complete:
             self._gather(reading.assertion, evidence := _Evidence(), stops_at_failure=False)
         if any(e.held for other, e in tried if other is not reading) and not evidence.held:
@@ -221,6 +224,8 @@ def _values(draw: Draw, scope: GeneralScope, evidence: _Evidence) -> tuple[Real,
         try:
             values[name] = scope.value(side)
         except Unbounded as error:
+            if any(isinstance(p, Mean | Integral) and contains(p.args[0], (Mean, Integral)) for p in parts(side)):
+                raise  # the inner one's rounding error can look like a tail
             diverging = (name, error)
     if diverging and not values:
         raise diverging[1]

@@ -8,6 +8,7 @@ from sympy import Expr, Symbol
 
 from ...algebra.facts import NEGATIVE, POSITIVE
 from ...algebra.kernel import Kernel
+from ...algebra.monotone import trend_of
 from ...algebra.piecewise import split
 from ...algebra.shape import score
 from ...algebra.solve import solve
@@ -93,8 +94,10 @@ def limit(study: Study) -> Result:
     elif regions := _where_it_is(value, estimand, study):
         writer.say("So the estimator is consistent if {}, and otherwise it is inconsistent.", listing(regions))
     else:
-        solution = solve(value - estimand, study.theta, facts)
-        if solution and not solution.conditions:
+        is_monotone = trend_of(value - estimand, study.theta, facts, True) in (POSITIVE, NEGATIVE)
+        solution = solve(value - estimand, study.theta, facts) if is_monotone else None
+        inside = between(study.truths[0], solution.root, study.truths[1]) if solution else ()
+        if solution and not solution.conditions and all(map(facts.decide, inside)):
             writer.say("So the estimator is inconsistent, except at {}.", Compare(study.theta, "=", solution.root))
         elif facts.is_nonzero(together(value - estimand)):
             writer.say("So the estimator is inconsistent.")

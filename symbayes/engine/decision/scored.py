@@ -13,6 +13,7 @@ from ...algebra.shape import score, shapes
 from ...algebra.solve import solved_range
 from ...algebra.tidy import tidy
 from ...notation.functions import rebuild, substitute
+from ...notation.language import written
 from ...notation.nodes import (
     ONE,
     ZERO,
@@ -114,6 +115,11 @@ def _highest_likelihood(study: Study) -> Expr:
     peaks = [shape for shape in found if shape.kind == "unimodal"]
     if ends is None or not (peaks or (len(found) == 1 and found[0].kind != "flat")):
         raise Refusal("unsolved", "the likelihood has no single maximum that can be written down.", key)
+    study.numbers.refresh()
+    for condition in (c for c in design if study.numbers.holds(c) is False):
+        raise Refusal(
+            "no-minimiser", f"the likelihood has no maximum unless {written(work.spelt_out(condition, True))}.", key
+        )
     study.work.introduce_names()
     shape, inside = (peaks or found)[0], (*between(ends[0], theta, ends[1]), *design)
     likelihood = study.sample.in_names

@@ -193,6 +193,12 @@ class Context:
             else:
                 self.forget_value(definition)
 
+    def outdate_values(self) -> None:
+        """The special values so far can from now on only excuse a link."""
+        self.ended.update(
+            each for each in self._passing_values.get("section", [])[-4 * _KEPT :] if each.origin == "text"
+        )
+
     def note_equation(self, equation: Compare, place: Place) -> None:
         self.equations = [*(pair for pair in self.equations[-_KEPT:] if pair[0] != equation), (equation, place)]
 

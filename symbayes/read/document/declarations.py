@@ -60,11 +60,14 @@ class Declarations:
             return None
         self.lone = values[0] if len(values) == 1 else None
         is_positive = prose.POSITIVE_BEFORE.search(before[-40:]) or prose.POSITIVE_AFTER.match(after)
+        is_redescribed = prose.REDESCRIBING.match(after) and not before.rstrip().endswith(" of")
         for value in values:
             named = value.args[0] if isinstance(value, Entry) or value.is_Pow else value
             if isinstance(named, Symbol | Applied):
                 context.described[named.name.removesuffix("[]")] = context.section
                 context.reopened.update([named.name] * bool(prose.INTRODUCING.search(before[-40:])))
+            if value.is_Symbol and value in context.laws and is_redescribed:
+                context.reopened.add(value.name)
             if value.is_Symbol and prose.SIGNED_AFTER.match(after):
                 context.ranged[value] = context.section
             if is_positive and isinstance(value, Symbol | Entry):

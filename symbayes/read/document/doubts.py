@@ -75,3 +75,14 @@ def of_laws(written: Expr, used: Sequence[Distribution], context: Context) -> It
     if context.has_turned and not any(call.args[3 if isinstance(call, Applied) else 1].args for call in calls):
         for law in (each for each in used if each.turns < context.turns and not isinstance(each.law, Law)):
             yield f"{spelt(law.variable)} may no longer have the law of line {law.place.line}; state its law again"
+
+
+def of_names(written: Expr, meant: Expr, held: set[Symbol], context: Context) -> Iterator[str]:
+    """`held`: the parameters with a law that a mean has left fixed."""
+    for symbol in sorted(held - free(written), key=str):
+        yield f"the mean may be over {symbol} too"
+    for symbol in sorted(free(meant) - free(written), key=str):
+        if Symbol(f"{symbol.name}_hat") in free(written) and written.args[0].has(Applied, Expected):
+            yield f"its estimate may have been put in for {symbol}"
+    if isinstance(left := written.args[0], Applied) and not free(left) and context.definition_of(left):
+        yield f"{left.name}(…) may be getting a new value"

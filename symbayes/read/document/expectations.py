@@ -129,8 +129,10 @@ class _Average:
         variables = self._averaged_over([*stated, *others], parents, bool(others))
         found = [self._law(variable, inside) for variable in variables]
         outer = [s for s in context.laws if stem_of(s) in parents and s not in symbols]
-        if outer and not self.scripts and self.meaning.choices.pick("averaged"):
+        if outer and not self.scripts and (random.is_marginal or self.meaning.choices.pick("averaged")):
             found += filter(None, (random.law_given(s, frozenset(), inside) for s in outer))
+        elif outer and not self.scripts:
+            random.held.update(outer)
         return found
 
     def _others(self, symbols: list[Symbol], stated: list[Symbol]) -> list[Symbol]:

@@ -83,7 +83,8 @@ def _candidates(meaning: Meaning, node: Applied, slots: list[Expr], bound: Bound
     if slots and (value := densities.by_law(meaning, node, _POINT if order else slots[0], bound)) is not None:
         yield _derived(value, order, slots[0])
     for definition in reversed(known.values()):
-        if _may_be(meaning, definition.head, node):
+        is_of_one_event = name == "P" and definition.forms[0][0].is_Number  # P(D) = 0.01 says nothing of P(Dᶜ)
+        if _may_be(meaning, definition.head, node) and not is_of_one_event:
             yield called(meaning, definition, slots, bound, order - int(definition.head.args[1]))
     if (standard := _STANDARD.get((name, len(slots)))) and not node.args[3].args:
         if name in _AMBIGUOUS or name in meaning.context.reopened:
@@ -106,6 +107,9 @@ def _may_be(meaning: Meaning, head: Applied, node: Applied) -> bool:
     )
     if is_swapped or is_member or (is_generic and (is_random or any(isinstance(b, Entry) for _, b in renamed))):
         return False
+    meanings = (context.definitions.get(b) for _, b in renamed)
+    if any(each and not each.is_value and set(head.slots) & free(each.forms[0][0]) for each in meanings):
+        meaning.choices.doubts.append(f"{head.name}(…) may have kept its letter in the new parameter")
     if renamed and (is_generic or is_random) and not any("_hat" in (role(b) or "") for _, b in renamed):
         meaning.choices.doubts.append(f"{head.name}(…) may name a different function for each variable")
     return True

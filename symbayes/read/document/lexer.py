@@ -142,6 +142,9 @@ class _Lexer:
         first = next((k for k, token in enumerate(tokens) if token.text != " "), None)
         is_argument = bool(self.found) and self.found[-1].kind in ("command", "group", "accent", "sign")
         if first is None:
+            is_prescript = re.match(r"_\dF", "".join(token.text for token in self.rest[:-4:-1]))  # m {}_1F_1
+            if is_prescript and self.found and self.found[-1].kind in ("letter", "number", "group"):
+                self.rest.append(Token("\\cdot", place))
             return None
         if tokens[first].text in signs.SWITCHES:
             return self._styled(signs.FONTS[tokens[first].text], tokens[first + 1 :], place)

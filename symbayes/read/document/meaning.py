@@ -17,6 +17,7 @@ from ...notation.nodes import (
     Integral,
     Series,
     bound_variable,
+    contains,
     free,
 )
 from . import expectations, functions
@@ -141,7 +142,9 @@ class Meaning:
         each: Definition | None = definition
         while each is not None and len(options) < 4:
             options += [(each, form) for form in dict.fromkeys((each.forms[-1], each.forms[0]))]
-            each = each.before if each.is_restated or (each.before and each.before.origin == "context") else None
+            earlier = each.before
+            is_rival = earlier and each.is_value and earlier.is_value and earlier.place == each.place  # H₀ and H₁
+            each = earlier if each.is_restated or is_rival or (earlier and earlier.origin == "context") else None
         self._open.append(definition)
         try:
             picked = self.choices.pick(definition, len(options))
@@ -173,6 +176,9 @@ class Meaning:
         name = getattr(definition.head, "name", "") or "a definition"
         self.using[f"{name} from line {definition.place.line}"] = None
         is_stale = self.context.described.get(name, -1) > definition.section or name in self.context.reopened
+        is_stale |= contains(definition.head, Expected) and any(
+            symbol.name in self.context.reopened for symbol in free(definition.head)
+        )
         if is_stale and definition.origin == "text":
             self.choices.doubts.append(f"{name} may no longer mean what line {definition.place.line} says")
         return value

@@ -172,6 +172,9 @@ class Naming:
             name, forms, place, context.section, is_value, "text", variables, known, is_restated, span
         )
         context.define(replace(definition, origin="comment") if is_directed and is_restated else definition)
+        if known and isinstance(name, Applied) and not (is_restated or is_directed):
+            context.outdate_values()  # it is a new example, or one more piece of the function
+            context.reopened.update([name.name] * bool(prose.IN_A_RANGE.search(chain.situation.words)))
         if known and not known.is_value and is_value and not is_restated and contains(known.forms[0][0], Entry):
             context.note_equation(Compare(known.forms[0][0], "=", forms[0][0]), place)  # S = 3 restricts the sample
         return definition

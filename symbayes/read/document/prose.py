@@ -18,8 +18,8 @@ def _words(pattern: str) -> re.Pattern[str]:
 SOLVING = _words(
     r"solv|solution|roots?\b|equat(?:e|ing)|"
     r"(?:to|is|be|equals?) (?:zero|0|¤\s*(?:when|if|gives|yields|,))|vanish|must\b|"
-    r"conditions?\b|stationary|critical|requir|need|satisf|only if|constraint|subject to|so that it|matching|"
-    r"setting (?:this|it|the|that)|set (?:this|it|the|that)|"
+    r"no closed.form|conditions?\b|stationary|critical|requir|need|satisf|only if|constraint|subject to|"
+    r"so that it|matching|setting (?:this|it|the|that)|set (?:this|it|the|that)|"
     r"(?:maxim|minim|optim)\w+ (?:is |occurs |lies )?(?:at|when|where|found)|"
     r"at the (?:mode|optimum|maximum|minimum)"
 )
@@ -51,11 +51,14 @@ FALSEHOOD = _words(
     r"fallacy|tempt\w+|does not hold|is not the case)\b"
 )
 ALTERING = _words(r"truncat|restricted to|censor|shifted|approximately|asymptotically|mixture")
-TURNING = _words(r"alternative|under\s*$|updat|after (?:seeing|observing)|instead|in fact|really|(?:is|and) now")
+TURNING = _words(
+    r"alternative|under\s*$|updat|after (?:seeing|observing)|instead|in fact|really|another|(?:is|and) now"
+)
 DROPPING = _words(
     r"up to (?:\w+ ){0,3}(?:constant|term|factor)|(?:ignor|dropp|omitt)ing (?:\w+ ){0,3}(?:constant|term|factor)"
 )
 CHOOSING = _words(r"optim|(?:minim|maxim)i[sz]|best|choos|choice|chosen")
+MARGINAL = _words(r"marginally|unconditionally")
 PROPERTY_OF_DATA = _words(
     r"(?:sums?|adds? up) to|are (?:cente?red|standardi[sz]ed|binary|ortho)|(?:zero|0) or (?:one|1)"
 )
@@ -77,6 +80,8 @@ LEADING_ON = re.compile(  # from an equation straight to its solution
     re.IGNORECASE,
 )
 SIGNED_AFTER = re.compile(r"\s*(?:of (?:either|any) sign|(?:may|can) be negative|(?:is|be) (?:any |a )?real)")
+REDESCRIBING = re.compile(r"\s*(?:is|has|counts|denotes|follows)\b")
+IN_A_RANGE = _words(r"for ¤[\s,]*$|while|otherwise|elsewhere|above \w+[\s,]*$|below \w+[\s,]*$")
 POSITIVE_BEFORE = re.compile(r"(?<!non-)\bpositive(?: (?:constant|number|real|scalar|integer)s?)?\s*$")
 POSITIVE_AFTER = re.compile(r"\s*(?:is|are|be)(?: an?| any)?(?: small| strictly)? positive\b(?! func)")
 

@@ -10,7 +10,7 @@ from sympy import Expr, Symbol
 
 from ...model.laws import FAMILIES, Law
 from ...notation.general import AnyDensity, Entry, Product, is_sample, sample_named, spelt
-from ...notation.nodes import ONE, ZERO, Cases, Compare, IsInteger, Times
+from ...notation.nodes import ONE, ZERO, Cases, Compare, IsInteger, Times, free
 from . import functions, prose
 from .context import Definition, Distribution
 from .items import Unknown
@@ -31,6 +31,8 @@ class Randomness:
         self.used: list[Distribution] = []
         self._is_averaging = False
         self.is_on_unit = False  # the link integrates from 0 to 1
+        self.is_marginal = False  # the words say that a mean is over the parameter too
+        self.held: set[Symbol] = set()  # parameters that have a law, and that a mean has left fixed
         self.coupling: dict[Expr, Expr] = {}  # makes variables that have no law depend on each other
         self.stand_ins: dict[tuple[str, frozenset[str]], Law] = {}  # by the variable, and what it is conditional on
 
@@ -157,9 +159,6 @@ class Randomness:
         return replace(law, density=density, arbitrary=None)
 
     def range_of(self, variable: Symbol, bound: Bound) -> Range | None:
-        if known := self.context.distributions(variable):
-            law = self.law(known[0], bound)
-            return law.lower, law.upper
         ends: dict[bool, Expr] = {}
         for condition in (each.expr for each in self.context.conditions.get(variable, [])):
             if (
@@ -169,9 +168,14 @@ class Randomness:
             ):
                 is_left = condition.lhs == variable
                 ends[(condition.op[0] == "<") == is_left] = condition.rhs if is_left else condition.lhs
-        if not ends:
-            return None
-        return self.meaning(ends.get(False, -sp.oo), bound), self.meaning(ends.get(True, sp.oo), bound)
+        known = self.context.distributions(variable)
+        law = self.law(known[0], bound) if known else None
+        whole = (law.lower, law.upper) if law else (-sp.oo, sp.oo)
+        is_narrowed = any(free(end) and end not in whole for end in ends.values())  # as by the data, in θ < min x
+        if law and not (is_narrowed and self.choices.pick(("narrowed", variable))):
+            return whole
+        lower, upper = (self.meaning(ends[side], bound) if side in ends else whole[side] for side in (False, True))
+        return (lower, upper) if ends else None
 
     def likely_range(self, variable: Symbol, bound: Bound, is_whole: bool = False) -> Range:
         if ends := self.range_of(variable, bound):

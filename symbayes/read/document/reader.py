@@ -113,6 +113,7 @@ class Reader:
             context.independence = "paragraph"
         if prose.TURNING.search(formula.before[-600:]):
             context.turns, context.has_turned = context.turns + 1, True
+            context.outdate_values()
         self._since_equation = (self._since_equation + formula.before)[:100]
         if not any(item.kind == "relation" for item in flat(items)):
             self._since_equation += "¤"

@@ -14,7 +14,7 @@ from ...notation.nodes import Integral, free, parts
 from ...notation.printer import GREEK
 from ...proof.document import Assertion, Reading
 from ...proof.statements import Relation
-from . import doubts, expectations, premises
+from . import doubts, expectations, premises, prose
 from .context import Context, Distribution
 from .grammar import parsed
 from .items import Item, Unknown, Unreadable
@@ -111,6 +111,7 @@ class Readings:
         meaning = Meaning(context, choices, self.op == "propto")
         meaning.antiderivative = _antiderivative(*raw.args) or _antiderivative(*raw.args[::-1])
         meaning.random.is_on_unit = any(isinstance(p, Integral) and p.args[2:] == (0, 1) for p in parts(raw))
+        meaning.random.is_marginal = bool(prose.MARGINAL.search(self.words[-80:]))
         meaning.random.coupling = expectations.coupling(context, raw)
         is_shifted = self._adds_a_constant(raw) or bool(self.drops_terms and self.variables and choices.pick("shifted"))
         variables = self._variables(choices) if self.op == "propto" or is_shifted else ()
@@ -137,6 +138,7 @@ class Readings:
         if link.op == "propto" and not set(variables) & free(Tuple(left, right)):
             raise Unknown(_NO_VARIABLE)
         choices.doubts += doubts.of_laws(raw, meaning.random.used, context)
+        choices.doubts += doubts.of_names(raw, Tuple(left, right), meaning.random.held, context)
         symbols = free(Tuple(left, right, raw, *filter(None, [equation])))
         conditions = premises.conditions_on(symbols, meaning, self.op[0] in "<>")
         if (variable := meaning.antiderivative) is not None:  # both sides change by as much between two points

@@ -25,6 +25,9 @@ def is_decimal(items: Sequence[Item]) -> bool:
 def rounded(link: Relation, left: Sequence[Item], right: Sequence[Item], choices: Choices) -> Relation:
     """The link as written, then to its printed digits, and last to within 2%, which can only excuse it."""
     bare = _DECIMAL.fullmatch(spelling(right))
+    is_count = link.op == "=" and re.fullmatch(r"-?\d{3,}", spelling(right)) and not free(link.lhs)
+    if is_count and choices.pick("whole number", excuse="it was rounded to a whole number"):
+        return Relation(call("abs", link.lhs - link.rhs), "<", sp.S.One)
     if link.op not in ("=", "approx") or not (bare or any(i.is_a("number", ".") for i in flat([*left, *right]))):
         return link
     options, slack = [link] * (link.op == "="), call("abs", link.rhs) / _ROUGH_SHARE
