@@ -7,7 +7,7 @@ from functools import cache, cached_property, reduce
 from typing import Any
 
 import numpy as np
-from sympy import Dummy, Expr, Tuple
+from sympy import Dummy, Expr, Tuple, exp
 
 from .model.laws import Law
 from .model.problem import printed_form
@@ -15,6 +15,7 @@ from .model.scipy_laws import frozen
 from .notation.functions import substitute
 from .notation.language import written
 from .notation.nodes import (
+    Call,
     Cdf,
     Compare,
     Converges,
@@ -36,6 +37,10 @@ from .numeric.vectorised import Arrays, Formula, NotVectorised, vectorised
 from .proof.record import Proof
 from .read.tokens import canonical_name
 from .refusal import Refusal
+
+
+def _may_overflow(expr: Expr) -> bool:
+    return any(isinstance(part, exp | Call) or (part.is_Pow and not part.exp.is_Number) for part in parts(expr))
 
 
 @dataclass(frozen=True)
@@ -160,7 +165,7 @@ class ArrayFunction:
                 holds = [self._evaluated(condition, arrays) for condition in conditions]
                 holds += [each for each in valid if not np.all(each)]
                 value = self._evaluated(formula, arrays)
-                if not np.isfinite(np.sum(value)):
+                if _may_overflow(expr) and not np.isfinite(np.sum(value)):
                     value = self._past_overflow(expr, value, reduce(np.logical_and, holds, np.True_), arrays)
                 result = np.where(reduce(np.logical_and, holds), value, result) if holds else value
         return result[()] if isinstance(result, np.ndarray) else result

@@ -173,6 +173,9 @@ def _choice(expr: Expr, switch: Expr, scope: Scope, site: Site) -> Integrand:
 
 
 def _integer_power(base: Integrand, exponent: int) -> Integrand:
+    if exponent == 2:
+        return lambda point: (value := base(point)) * value
+
     def raised(point: Abscissa) -> Real:
         try:
             return reals.whole_power(base(point), exponent)

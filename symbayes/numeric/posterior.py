@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 from sympy import Expr, Mul
 
 from ..notation.functions import substitute
-from ..notation.nodes import DensitySlope, Times, is_mixture
+from ..notation.nodes import DensitySlope, Plus, Times, is_mixture
 from . import reals
-from .compiled import Compiled, Site, as_function, compile_log
+from .compiled import Compiled, Site, as_function, compile_expr, compile_log
 from .errors import NumericError, Undefined
 from .integrals import on_grids
 from .pieces import cuts, landmarks
@@ -138,11 +138,18 @@ class Posterior:
         def weight(point: Abscissa) -> Real:
             if (known := point.memo.get("weight")) is None:
                 if not compiled:
-                    compiled.append(as_function(self._log_weight(span, probe)))
-                known = point.memo["weight"] = reals.exp(compiled[0](point))
+                    compiled.append(self._compiled_weight(span, probe))
+                known = point.memo["weight"] = compiled[0](point)
             return known
 
         return weight
+
+    def _compiled_weight(self, span: Span, probe: Real | None) -> Integrand:
+        if self.weight.is_Add or isinstance(self.weight, Plus):  # a mixture gains nothing from a logarithm
+            site = Site(self.variable, span, span.at(0) if probe is None else probe)
+            return as_function(compile_expr(self.weight, self.scope, site))
+        log_weight = as_function(self._log_weight(span, probe))
+        return lambda point: reals.exp(log_weight(point))
 
     @cached_property
     def normaliser(self) -> Real:

@@ -109,6 +109,10 @@ def _conclude(study: Study, estimator: Expr, general: Expr, choice: dict[Symbol,
         for c in (*problem.conditions, *study.where, *problem.prior.support)
         if c not in about and not study.is_random(c)
     )
+    if INFINITY not in choice.values() and any(
+        facts.is_negative(substitute(c.slack, choice)) for c in about if c.op in "<>"
+    ):
+        return None  # no prior is even near
     best = _at(estimator, choice, facts)
     if best is None or any(value.has(sp.I) for value in choice.values()) or not problem.prior.is_normalised:
         return None
