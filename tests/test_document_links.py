@@ -344,3 +344,10 @@ def test_a_limit_with_a_name_held_fixed(tmp_path):
     text = r"Let $\lambda = np$. \[ \lim_{n\to\infty}\left(1-\frac\lambda n\right)^n = e^{-\lambda} \]"
     assert letters(review(tmp_path, text)) == "gv"
     assert "v" not in letters(review(tmp_path, text.replace("e^{-", "e^{")))
+
+
+def test_a_missing_density_is_found_beside_a_median(tmp_path):
+    context = "".join(f"% symbayes: {line}\n" for line in ("Y ~ any density f", "let m = median(Y)", "assume a < m"))
+    text = r"\[ E|Y - a| - E|Y - m| = \int_{-\infty}^{\infty} (|y - a| - |y - m|) \, dy \]"
+    assert letters(review(tmp_path, context + text)) == "R"
+    assert letters(review(tmp_path, context + text.replace(r"\, dy", r"f(y) \, dy"))) == "v"

@@ -215,6 +215,16 @@ def _outside_integrals(expr: Expr) -> Iterator[Expr]:
     return (part for part in parts(expr) if part not in smoothed)
 
 
+def _is_nested(expr: Expr) -> bool:
+    """Whether an integral has to be taken anew at each node of another."""
+    outer = (part for part in parts(expr) if isinstance(part, Mean | Integral))
+    return any(
+        isinstance(inner, Mean | Integral) and each.args[1] in free(inner)
+        for each in outer
+        for inner in parts(each.args[0])
+    )
+
+
 def _values(draw: Draw, scope: GeneralScope, evidence: _Evidence) -> tuple[Real, Real]:
     """A point at which a side has no value lies outside the range that the author had in mind."""
     values, diverging, sides = {}, None, {"left": draw.statement.lhs, "right": draw.statement.rhs}
@@ -224,7 +234,7 @@ def _values(draw: Draw, scope: GeneralScope, evidence: _Evidence) -> tuple[Real,
         try:
             values[name] = scope.value(side)
         except Unbounded as error:
-            if any(isinstance(p, Mean | Integral) and contains(p.args[0], (Mean, Integral)) for p in parts(side)):
+            if _is_nested(side):
                 raise  # the inner one's rounding error can look like a tail
             diverging = (name, error)
     if diverging and not values:
