@@ -211,13 +211,13 @@ class Derivation:
 
     def function(self) -> ArrayFunction:
         """The estimator on NumPy arrays, in double precision: `f(S=..., n=...)`, or `f(x)` with samples in rows."""
-        from .arrays import ArrayFunction
+        from .arrays import ArrayFunction, with_ties
 
         proof, one = self.proof, partial(_one_estimate, self._keys, self._folder)
         if proof.estimate is None and "mle" in proof.results:
             return ArrayFunction(proof, ((proof.results["mle"].general, ()),), one)
         needs = [c.weakened() if proof.spelt_out(c) in proof.attained else c for c in proof.conditions]
-        return ArrayFunction(proof, tuple((v, (*needs, *when)) for v, when in self._estimate.general), one)
+        return ArrayFunction(proof, tuple((v, (*needs, *when)) for v, when in with_ties(self._estimate.general)), one)
 
     @cached_property
     def claims(self) -> dict[str, dict[str, Any]]:

@@ -1,6 +1,6 @@
 """A derivation's estimator as a function on NumPy arrays."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, cached_property, reduce
@@ -38,6 +38,18 @@ from .proof.record import Proof
 from .read.tokens import canonical_name
 from .refusal import Refusal
 
+Case = tuple[Expr, tuple[Expr, ...]]  # a value and its conditions
+
+
+def with_ties(cases: Sequence[Case]) -> Sequence[Case]:
+    """Where each of several numbers wins under strict conditions, the least also takes their common boundary."""
+    if len(cases) < 2 or not all(value.is_Rational for value, _ in cases):
+        return cases
+    return [*cases] + [
+        (value, tuple(c.weakened() if isinstance(c, Compare) and c.op in ("<", ">") else c for c in when))
+        for value, when in sorted(cases, key=lambda case: case[0])
+    ]
+
 
 def _may_overflow(expr: Expr) -> bool:
     return any(isinstance(part, exp | Call) or (part.is_Pow and not part.exp.is_Number) for part in parts(expr))
@@ -51,7 +63,7 @@ class ArrayFunction:
     """
 
     proof: Proof
-    cases: tuple[tuple[Expr, tuple[Expr, ...]], ...]
+    cases: tuple[Case, ...]
     one_at_a_time: Callable[[dict[str, Any], dict[str, Any]], float]  # of data and values, for want of a formula
 
     def __reduce__(self) -> tuple[Any, ...]:

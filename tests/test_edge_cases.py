@@ -232,3 +232,12 @@ def test_a_likelihood_that_levels_off(likelihood, law):
 
 def test_no_single_exception_is_named_where_there_are_two():
     assert "except at" not in sb.derive(**NORMAL, estimator="mean(x)^2", find="limit", check=False).text()
+
+
+def test_the_function_takes_the_least_of_tied_atoms():
+    keys = {"prior": "p ~ Table({1/4: 0.5, 3/4: 0.5})", "likelihood": "x ~ Bernoulli(p)", "loss": "zero_one", "n": 2}
+    assert sb.derive(**keys, check=False).function()(S=[0, 1, 2]).tolist() == [0.25, 0.25, 0.75]
+
+
+def test_a_tail_that_falls_too_slowly_refutes_nothing():
+    assert "refuted" not in {step.verdict for step in sb.derive(prior="t ~ Density(1/(t*log(t))^2, 2, oo)").steps}

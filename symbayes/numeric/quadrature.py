@@ -174,7 +174,7 @@ class Grid:
         total = f(point) * weight
         size, ends = abs(total), []
         for side in (-1, 1):
-            quiet = 0
+            quiet, earlier = 0, reals.ZERO
             for k in range(side, side * _MAX_STEPS, side):
                 point, weight = self.node(k * _FIRST_STEP)
                 term = f(point) * weight
@@ -183,7 +183,10 @@ class Grid:
                 if quiet >= 2 and abs(k) > (2 if size else 8):
                     ends.append(k - side)
                     break
+                earlier = abs(term) if abs(k) == _MAX_STEPS - 10 else earlier
             else:
+                if abs(term) < earlier / 10:  # as 1/(x log²x) does
+                    raise NotConverged("a tail of the integrand falls too slowly")
                 raise Divergent("a tail of the integrand does not fall away")
         left, right = (self._coordinate(k * _FIRST_STEP) for k in ends)
         for u, point, jacobian in self._sentinels:
