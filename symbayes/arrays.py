@@ -172,10 +172,10 @@ class ArrayFunction:
                 if symbol not in arrays and free(Tuple(meaning, *covariates_in(meaning))) <= set(arrays):
                     arrays[symbol] = self._evaluated(vectorised(meaning), arrays)
             result: Any = np.nan
-            valid = [test(arrays) for symbols, test in self._ranges if symbols <= set(arrays)]
+            ranges = (test(arrays) for symbols, test in self._ranges if symbols <= set(arrays))
+            valid = [each for each in ranges if not np.all(each)]
             for (formula, conditions), (expr, _) in zip(self._compiled[::-1], self._spelt[::-1], strict=True):
-                holds = [self._evaluated(condition, arrays) for condition in conditions]
-                holds += [each for each in valid if not np.all(each)]
+                holds = [self._evaluated(condition, arrays) for condition in conditions] + valid
                 value = self._evaluated(formula, arrays)
                 if _may_overflow(expr) and not np.isfinite(np.sum(value)):
                     value = self._past_overflow(expr, value, reduce(np.logical_and, holds, np.True_), arrays)

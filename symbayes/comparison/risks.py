@@ -90,8 +90,6 @@ def exact_score(proof: Proof, point: dict[Symbol, Expr], has_bias: bool = True) 
             if free(condition) <= set(point) and isinstance(condition, Compare) and not scope.holds(condition):
                 raise Refusal("infinite-loss", f"the estimator needs {written(condition)}.")
         bias, risk = value("bias") if has_bias else math.nan, value("risk")
-        size = abs(float(scope.value(proof.problem.estimand)))
-    bias = 0.0 if abs(bias) < size * 10**-_DIGITS else bias  # only rounding error is left of it
     return Score(math.nan if math.isinf(bias) else bias, risk)
 
 

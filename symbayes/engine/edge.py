@@ -75,15 +75,14 @@ def extend_to_the_edges(task: Task, formula: Expr, required: list[Expr], before:
         work.facts = before.given(level, *(other for other in required if other != condition))
         edges = [(end, edge) for end, edge, _, rest in _finite_edges(task, (level,)) if set(rest) <= {level}]
         work.facts, slack = after, work.spelt_out(condition.slack)
-        for end, edge in edges:
-            letter = min(free(slack), key=str)
-            if (solution := solve(slack, letter, before)) and tidy(
-                substitute(work.spelt_out(formula), {letter: solution.root}), Facts()
-            ) == edge:
-                work.attained.append(work.spelt_out(condition))
-                task.writer.say(
-                    "If {}, the loss is not integrable near {} unless the estimate is {}, which the formula gives too.",
-                    work.spelt_out(level),
-                    end,
-                    edge,
-                )
+        for end, edge in (pair for pair in edges if pair[1] == _where_zero(slack, work.spelt_out(formula), before)):
+            work.attained.append(work.spelt_out(condition))
+            words = "If {}, the loss is not integrable near {} unless the estimate is {}, which the formula gives too."
+            task.writer.say(words, work.spelt_out(level), end, edge)
+
+
+def _where_zero(slack: Expr, formula: Expr, facts: Facts) -> Expr | None:
+    """The value of the formula where the slack is 0."""
+    letter = min(free(slack), key=str)
+    solution = solve(slack, letter, facts)
+    return None if solution is None else tidy(substitute(formula, {letter: solution.root}), Facts())

@@ -388,6 +388,11 @@ def least(estimates: Expr) -> Expr:
     return least(estimates.args[0]) if isinstance(estimates, Interval | Ties) else estimates
 
 
+def is_nested(expr: Expr, outer: Any, inner: Any) -> bool:
+    """Whether a node of the kinds `outer` runs over one of the kinds `inner`, whose error can then look like a tail."""
+    return any(isinstance(part, outer) and contains(part.args[0], inner) for part in parts(expr))
+
+
 @sp.cacheit
 def denominators(expr: Expr, variable: Symbol) -> tuple[Expr, ...]:
     """Where one of these is 0, the expression may have a pole in the variable."""

@@ -27,15 +27,9 @@ def prior_text(proof: Proof, law: Law) -> str:
 
     def whole(part: Law) -> str:
         if part.components:
-            weights = [f"({text(weight)})" for weight, _ in part.components]
-            known = [in_numbers(proof, weight) for weight, _ in part.components]
-            if any(each.has(sp.Float) for each in known) and all(
-                each.is_Number for each in known
-            ):  # rounded, they miss 1
-                numbers = [sp.Rational(str(each)) for each in known]
-                numbers[numbers.index(max(numbers))] += 1 - sum(numbers)
-                weights = [f"({number})" for number in numbers]
-            return " + ".join(f"{w}*{whole(each)}" for w, (_, each) in zip(weights, part.components, strict=True))
+            weights = _adding_up_to_one([in_numbers(proof, weight) for weight, _ in part.components])
+            pairs = zip(weights, part.components, strict=True)
+            return " + ".join(f"({text(weight)})*{whole(each)}" for weight, (_, each) in pairs)
         if part.atoms:
             return f"PointMass({text(part.lower)})"
         if part.family:
@@ -44,6 +38,15 @@ def prior_text(proof: Proof, law: Law) -> str:
         return f"{'Mass' if part.is_discrete else 'Density'}({text(density)}, {text(part.lower)}, {text(part.upper)})"
 
     return f"{law.variable} ~ {whole(law)}"
+
+
+def _adding_up_to_one(weights: list[Expr]) -> list[Expr]:
+    """Rounded weights miss 1, so the largest takes up the difference."""
+    if not (any(each.is_Float for each in weights) and all(each.is_Number for each in weights)):
+        return weights
+    exact = [sp.Rational(str(each)) for each in weights]
+    exact[exact.index(max(exact))] += 1 - sum(exact)
+    return exact
 
 
 def in_numbers(proof: Proof, expr: Expr) -> Expr:

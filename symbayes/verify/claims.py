@@ -19,18 +19,17 @@ from ..notation.nodes import (
     HALF,
     INFINITY,
     ONE,
-    Accumulation,
     Cdf,
     Compare,
     Decimal,
     Expectation,
     Interval,
-    MeanGiven,
     Mode,
     NoValue,
     OverSample,
     Root,
     Ties,
+    bound_variable,
     contains,
     free,
     last_place,
@@ -89,7 +88,6 @@ class _Referee:
         self.digits = self.checker.digits
         is_fixed = self.problem.truth is not None and self.problem.parameter not in free(claim.formula)
         self._truth = {self.problem.parameter: self.problem.truth} if is_fixed else {}
-        self._branch: tuple[Expr, ...] = ()  # the conditions of the step that was refuted
         self.is_sound = overall(list(verdicts.values())) == "verified"
 
     def judgement(self) -> Judgement:
@@ -113,7 +111,8 @@ class _Referee:
         steps = [*cases, *(replace(cases[0], conditions=(*cases[0].conditions, branch)) for branch in branches)]
         verdicts = [self.checker.judge(step) for step in steps]
         refuted = [(step, v) for step, v in zip(steps, verdicts, strict=True) if v.outcome == "refuted"]
-        if not (refuted or (refuted := list(islice(self._far_refutations(steps[0]), 1)))):
+        refuted = refuted or list(islice(self._far_refutations(steps[0]), 1))
+        if not refuted:
             # A case that no point falls into holds no counterexample.
             met = [v for v in verdicts if v.outcome == "verified" or v.counterexample] or verdicts
             worst = next((v for v in met if v.outcome != "verified"), None)
@@ -137,9 +136,7 @@ class _Referee:
             truth = substitute(proof.results[claim.result].general, self._truth)
         else:
             truth = Tuple(*(value for value, _ in (proof.estimate.general if proof.estimate else ())))
-        bound = {
-            part.args[1] for part in parts(truth) if isinstance(part, Accumulation | MeanGiven | Expectation | Root)
-        }
+        bound = set(map(bound_variable, parts(truth)))
         return [s for s in map(switch_of, parts(proof.spelt_out(truth))) if s is not None and not free(s) & bound]
 
     def _far_refutations(self, step: Step) -> Iterator[tuple[Step, Verdict]]:
@@ -191,12 +188,12 @@ class _Referee:
         best = landscape.lowest([landscape.located(place) for place in landscape.everywhere()])
         return [(place.at, place.at if place.until is None else place.until) for place in best]
 
-    def _at_a_true_value(self, scope: Scope) -> Scope:
+    def _at_a_true_value(self, scope: Scope, step: Step) -> Scope:
         """For a function of the parameter, at a round value that meets its conditions."""
         theta, result = self.problem.parameter, self.proof.results.get(self.claim.result)
         if result is None or self._truth or theta not in free(Tuple(result.meaning, self.claim.formula)):
             return scope
-        trial = Trial(scope, self.digits, (*result.conditions, *self._branch), [])
+        trial = Trial(scope, self.digits, (*result.conditions, *step.conditions), [])
         values = [
             *(x for x in map(reals.of, (2, 0.25, 3, 7, -2, 0.75, 20)) if trial.allowed(theta, x)),
             *trial.scan(theta),
@@ -205,11 +202,11 @@ class _Referee:
             raise Undefined("no true value meets the conditions")
         return scope.bind(theta, values[0])
 
-    def _measured(self, point: Point) -> Measured:
+    def _measured(self, point: Point, step: Step) -> Measured:
         scope = point.scope(self.digits)
         with scope.working():
             if not isinstance(self.claim.value, Law):
-                scope = self._at_a_true_value(scope)
+                scope = self._at_a_true_value(scope, step)
                 return scope, self._true_values(scope)[0][0]
             (x,) = scope.posterior.quantiles((0.6,))
             shorter = (reals.of(decimal(x, digits)) for digits in (1, 2, 3, 20))
@@ -295,7 +292,6 @@ class _Referee:
         """The refutation stands whether or not a smaller example or a slip is found."""
         example: dict[str, str] = dict(verdict.counterexample)
         slip: Text = ()
-        self._branch = step.conditions
         with suppress(NumericError, OutOfTime):
             example = self._small_example(step) or example
         with suppress(NumericError, OutOfTime):
@@ -326,7 +322,7 @@ class _Referee:
         ):
             if (verdict := self.checker.judge_at(step, point)) is None or verdict.outcome != "refuted":
                 continue
-            scope, truth = self._measured(point)
+            scope, truth = self._measured(point, step)
             with scope.working():
                 place = {s.name: decimal(scope.value(s), 20) for s in scope.bound - point.scope(self.digits).bound}
                 try:
@@ -351,7 +347,9 @@ class _Referee:
 
     def _slip(self, step: Step) -> Text:
         problem, value, sampler = self.problem, self.claim.value, self.checker.sampler
-        measured = [self._measured(point) for point in islice(sampler.points(self.checker.on_the_point(step), True), 3)]
+        measured = [
+            self._measured(point, step) for point in islice(sampler.points(self.checker.on_the_point(step), True), 3)
+        ]
         with measured[0][0].working():
             if not isinstance(value, Law) and value.is_Rational and sampler.is_fixed(True):
                 scope, truth = measured[0]

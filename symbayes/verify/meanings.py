@@ -25,11 +25,10 @@ from ..notation.nodes import (
     NoValue,
     Plus,
     Times,
-    contains,
     covariates_in,
     free,
+    is_nested,
     last_place,
-    parts,
 )
 from ..notation.printer import SHOWN_DIGITS
 from ..numeric import reals
@@ -140,11 +139,6 @@ class Trial:
         return [a + (b - a) * share for a, b in pairwise(turns) for share in (0.37, 0.83, 0.06)] + beside
 
 
-def _has_nested_integrals(expr: Expr) -> bool:
-    outer = (part for part in parts(expr) if isinstance(part, Accumulation))
-    return any(contains(part.args[0], (Accumulation, Expectation, Cdf)) for part in outer)
-
-
 def _is_infinite(error: NumericError) -> bool:
     return isinstance(error, Divergent) or "division by zero" in str(error)
 
@@ -159,7 +153,7 @@ def _sides(statement: Relation, scope: Scope, place: dict[str, Real]) -> tuple[R
             if statement.rhs is INFINITY and _is_infinite(error):
                 values.append(reals.INF)
                 continue
-            if _has_nested_integrals(side):  # the inner one's rounding error can look like a tail
+            if is_nested(side, Accumulation, (Accumulation, Expectation, Cdf)):
                 raise
             errors.append(error)
     if len(errors) == 1:

@@ -11,7 +11,7 @@ from ...algebra.tails import BOUNDED, End, Unknown, at_end
 from ...algebra.terms import add_terms, expand, powers, product
 from ...algebra.tidy import tidy
 from ...notation.functions import gamma, in_gammas, rebuild, ungroup
-from ...notation.nodes import INFINITY, ZERO, Limit, contains, denominators, free, is_call
+from ...notation.nodes import INFINITY, ZERO, Limit, contains, denominators, free, is_call, parts
 
 
 def as_n_grows(expr: Expr, n: Symbol, facts: Facts) -> Expr | None:
@@ -60,3 +60,7 @@ def leading_denominators(expr: Expr, n: Symbol, facts: Facts) -> Iterator[Expr]:
     for base in denominators(ungroup(expr), n):
         with suppress(Unknown):
             yield from (b for b in powers(End(n, INFINITY, 1, facts).leading(base)[0], facts) if free(b))
+
+
+def has_a_root_of(n: Symbol, expr: Expr) -> bool:
+    return any(part.is_Pow and part.base == n and not part.exp.is_Integer for part in parts(expr))

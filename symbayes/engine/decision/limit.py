@@ -51,7 +51,7 @@ from ...refusal import Refusal
 from ..result import NOT_A_FORMULA
 from ..slutsky import converging, slutsky
 from .chances import show_chances
-from .growth import as_n_grows, leading_denominators
+from .growth import as_n_grows, has_a_root_of, leading_denominators
 from .sampling import value_range
 from .scored import scored_estimator
 from .study import Study
@@ -141,15 +141,15 @@ def _by_sample_means(study: Study, estimator: Expr) -> Limiting | None:
     facts, in_means = study.facts.given(*ranges), substitute(estimator, letters | ends)
     if ends and as_n_grows(substitute(estimator, letters), n, facts.given(*study.work.sure_of_the_statistics)) is None:
         return None  # n·min x does not follow min x to its limit
-    if _has_a_root_of(n, in_means):
+    if has_a_root_of(n, in_means):
         in_means = tidy(in_means, facts)
     function = as_n_grows(in_means, n, facts) if not any(map(is_infinite, ends.values())) else None
     if function is None or any(isinstance(p, Cases) or is_call(p, "floor", "ceiling") for p in parts(function)):
         return None
-    value = tidy(substitute(function, {letter: mean for letter, (_, mean) in means.items()}), study.facts)
+    at_means = {letter: mean for letter, (_, mean) in means.items()}
+    value = tidy(substitute(function, at_means), study.facts)
     if value.has(sp.zoo, sp.nan):
         return None
-    at_means = {letter: mean for letter, (_, mean) in means.items()}
     _keep_away_from(study, (substitute(c, at_means) for c in leading_denominators(in_means, n, facts)))
     laws = {s: _large_numbers(study, s, *means[letter / n]) for s, letter in letters.items()}
     laws |= {s: _extreme(study, s, end) for s, end in ends.items()}
@@ -185,10 +185,6 @@ def away_from_breaks(study: Study, value: Expr, kinks_too: bool) -> None:
     switches = (switch_of(part) for part in moving if kinks_too or isinstance(part, Cases))
     stairs = (part - part.operands[0] for part in moving if is_call(part, "floor", "ceiling"))
     _keep_away_from(study, (each for each in (*switches, *stairs) if each is not None and study.theta in free(each)))
-
-
-def _has_a_root_of(n: Symbol, expr: Expr) -> bool:
-    return any(part.is_Pow and part.base == n and not part.exp.is_Integer for part in parts(expr))
 
 
 def mean_of_a_term(study: Study, term: Expr) -> Expr | None:

@@ -23,14 +23,13 @@ from ...notation.nodes import (
     VarianceGiven,
     between,
     is_piecewise,
-    parts,
 )
 from ...proof.record import Result, Step
 from ...proof.statements import Tends
 from ...proof.writer import listing, text
 from ...refusal import Refusal
 from ..information import information_chain
-from .growth import as_n_grows
+from .growth import as_n_grows, has_a_root_of
 from .limit import Limiting, away_from_breaks, limiting, score_in
 from .study import Study
 
@@ -86,7 +85,7 @@ def _by_delta_method(study: Study, found: Limiting, shift: Expr) -> Argument:
     """The estimator is h(means) + shift/√n to within less than that, and h is in the end linear."""
     writer, n, x, facts = study.writer, study.problem.size, study.likelihood.variable, study.facts
     function, at = found.function, _at_the_means(found)
-    if is_piecewise(function) or any(p.is_Pow and p.base == n and not p.exp.is_Integer for p in parts(found.in_means)):
+    if is_piecewise(function) or has_a_root_of(n, found.in_means):
         raise Refusal("unsolved", "this estimator is not a smooth function of sample means to within 1/n.", "find")
     slopes = {letter: tidy(substitute(derivative(function, letter), at), facts) for letter in at}
     linear = sp.Add(*(slopes[letter] * term for letter, (term, _) in found.means.items()))

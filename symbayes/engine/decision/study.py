@@ -33,7 +33,7 @@ from ...notation.nodes import (
     contains,
     free,
     is_infinite,
-    parts,
+    is_nested,
 )
 from ...numeric import reals
 from ...numeric.errors import Divergent, NumericError
@@ -51,6 +51,8 @@ from ..result import valued
 from ..sample import Sample
 from ..task import Task
 from ..work import Case, Work
+
+_MEANS = (Accumulation, MeanGiven)
 
 
 @dataclass
@@ -180,12 +182,12 @@ class Study:
             try:
                 value = by_definition(scope, at) if failing else scope.value(general if has_mean else particular)
             except Divergent:
-                if _is_nested(general):  # the inner mean's rounding error can look like a tail
+                if is_nested(general, _MEANS, _MEANS):
                     return Result(meaning, general, particular, all_conditions, finite_if=conditions)
                 value = reals.INF
             number = INFINITY if reals.is_infinite(value) else self.numbers.as_float(value)
             statement = Relation(at, "=", number) if is_infinite(number) else valued(at, number, self.numbers)
-        if failing or number is INFINITY or contains(particular, (MeanGiven, Accumulation)):
+        if failing or number is INFINITY or contains(particular, _MEANS):
             particular = number
         if (
             meaning != general
@@ -196,11 +198,6 @@ class Study:
             opening = text("With {},", listing(shown)) if shown else ("Numerically,",)
             self.writer.say("{} {}.", opening, Step(statement, "evaluate", at_data=True))
         return Result(meaning, general, particular, all_conditions, number, finite_if=conditions)
-
-
-def _is_nested(expr: Expr) -> bool:
-    means = (Accumulation, MeanGiven)
-    return any(isinstance(part, means) and contains(part.args[0], means) for part in parts(expr))
 
 
 def by_definition(scope: Scope, mean: Expr) -> Real:

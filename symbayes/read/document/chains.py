@@ -39,6 +39,7 @@ class Chain:
         self.is_solving = bool(
             situation.follows_equation or self.is_consequence or prose.SOLVING.search(situation.words)
         )
+        self._drops_terms = bool(prose.DROPPING.search(situation.around[-300:]))
         self._picks: list[Picks] = [{} for _ in self.sides]
         self._integrated = context.last_integrated
         self.raw = [self._parsed(k) for k in range(len(self.sides))]
@@ -114,7 +115,7 @@ class Chain:
             is_step=is_step,
             is_consequence=self.is_consequence and k == 0,
             is_logarithmic=is_logarithmic,
-            drops_terms=op == "=" and bool(prose.DROPPING.search(self.situation.around[-300:])),
+            drops_terms=op == "=" and self._drops_terms,
             doubt=self._doubt(k, is_logarithmic),
         )
 
@@ -124,7 +125,7 @@ class Chain:
             return "the formula goes on in words"
         if prose.FALSEHOOD.search(around) or (relation.text[0] in "<>" and prose.ASYMPTOTIC.search(around)):
             return "it does not hold as it stands, but the words around it may qualify it"
-        if relation.text == "=" and not is_logarithmic and prose.DROPPING.search(around[-300:]):
+        if relation.text == "=" and not is_logarithmic and self._drops_terms:
             return "the words say that a constant has been dropped"
         if 0 < len(relation.style) < 12 and not any(mark in relation.style for mark in ("ref", "(", "def")):
             return "the mark on the relation may change its meaning"
